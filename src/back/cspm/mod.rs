@@ -1,0 +1,1 @@
+//! The CSP_M printer.

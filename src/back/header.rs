@@ -1,0 +1,1 @@
+//! The comment that opens every printed file.

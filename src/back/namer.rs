@@ -1,0 +1,1 @@
+//! Legal, unique and recognisable names for every target.

@@ -1,0 +1,1 @@
+//! What the two printers of the core share.

@@ -1,0 +1,1 @@
+//! Drives FDR's `refines`.

@@ -1,0 +1,1 @@
+//! Drives NuSMV or nuXmv.

@@ -1,0 +1,1 @@
+//! Statecharts: SCXML, and SOLIMVA's `.bhm`.

@@ -1,0 +1,1 @@
+//! CSP_Z specifications, plain CSP_M, and Z documents.

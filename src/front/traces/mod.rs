@@ -1,0 +1,1 @@
+//! Execution logs, merged into one model.

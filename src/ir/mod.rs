@@ -1,0 +1,20 @@
+//! The intermediate representation, where front ends and back ends meet.
+//!
+//! [`interpret`] defines what a [`Model`] means. [`core`] is what lowering makes of one.
+
+mod build;
+pub mod core;
+mod expr;
+mod machine;
+mod model;
+mod process;
+mod property;
+mod types;
+
+pub use self::build::floor_divide;
+pub use self::expr::*;
+pub use self::machine::*;
+pub use self::model::*;
+pub use self::process::*;
+pub use self::property::*;
+pub use self::types::*;

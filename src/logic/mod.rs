@@ -1,0 +1,1 @@
+//! Temporal logic: patterns, fragments and automata.

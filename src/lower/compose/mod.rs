@@ -1,0 +1,1 @@
+//! Turns a system of processes into one machine.

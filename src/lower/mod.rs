@@ -1,0 +1,3 @@
+//! The passes from the full IR to the core.
+
+pub mod compose;

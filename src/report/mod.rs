@@ -1,0 +1,4 @@
+//! Results, for people and for programs.
+
+pub mod draw;
+pub mod html;

@@ -1,1 +1,22 @@
-//! Temporal logic: patterns, fragments and automata.
+//! Temporal logic, for any type of atom: automata, fragments, patterns, and evaluation on words.
+//!
+//! A *word* gives each atom a truth value at each position. Atoms are opaque here, so two different
+//! atoms are taken to be independent. Functions on LTL formulas look through path quantifiers.
+
+mod automaton;
+pub mod build;
+mod buchi;
+mod fragment;
+mod normal;
+mod reduce;
+mod safety;
+mod tableau;
+mod weaken;
+mod word;
+
+pub use self::automaton::{Automaton, Edge, Literal, State, TooLarge};
+pub use self::buchi::{buchi, violations};
+pub use self::fragment::{as_invariant, as_ltl, ctl_to_ltl, is_propositional, is_universal};
+pub use self::safety::{bad_prefixes, is_safety};
+pub use self::weaken::open_ended;
+pub use self::word::{holds_on_lasso, violated_after};

@@ -33,8 +33,10 @@ fn translate<A: Clone + Eq + Hash>(
 ) -> Result<Automaton<A>, TooLarge> {
     let (mut nodes, mut atoms) = (Nodes::new(), IndexSet::new());
     let root = nodes.add(formula, positive, &mut atoms);
-    let mut recurring: IndexSet<_> =
-        fairness.iter().map(|atom| Literal { atom: atoms.insert_full(atom.clone()).0, positive: true }).collect();
+    let mut recurring: IndexSet<_> = fairness
+        .iter()
+        .map(|atom| Literal { atom: atoms.insert_full(atom.clone()).0, positive: true })
+        .collect();
     // In the tableau each `G F p` would double the edges; as a fairness condition it adds a level.
     let mut obligations = Vec::new();
     for part in nodes.parts(true, root) {
@@ -84,7 +86,9 @@ fn degeneralize(tableau: &Tableau, recurring: &[Literal]) -> Result<Vec<State>, 
         let mut edges = Vec::new();
         for Transition { edge, postponed } in &tableau.transitions[state] {
             let mut add = |guard: Option<Vec<Literal>>, level: usize| {
-                edges.extend(guard.map(|guard| Edge { target: pairs.insert_full((edge.target, level)).0, guard }));
+                edges.extend(
+                    guard.map(|guard| Edge { target: pairs.insert_full((edge.target, level)).0, guard }),
+                );
             };
             let stays = component[edge.target] == component[state];
             let Some(duties) = duties.get(&component[state]).filter(|_| stays) else {

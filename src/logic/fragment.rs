@@ -42,7 +42,12 @@ pub fn as_ltl<A: Clone + Eq + Hash>(claim: &Temporal<A>) -> Option<Formula<A>> {
 /// (`G p`, `AG p`, `!EF p`, `G p & G !q`), those atoms and values. `fair` tells whether the model has
 /// fairness conditions, under which no formula is an invariant.
 pub fn as_invariant<A: Clone + Eq + Hash>(claim: &Temporal<A>, fair: bool) -> Option<Vec<(A, bool)>> {
-    fn collect<A: Clone>(formula: &Formula<A>, positive: bool, inside: bool, all: &mut Vec<(A, bool)>) -> bool {
+    fn collect<A: Clone>(
+        formula: &Formula<A>,
+        positive: bool,
+        inside: bool,
+        all: &mut Vec<(A, bool)>,
+    ) -> bool {
         match (formula, positive) {
             (Formula::Atom(atom), _) => {
                 all.push((atom.clone(), positive));
@@ -114,6 +119,8 @@ fn present<A: Clone>(formula: &Formula<A>, positive: bool) -> Formula<A> {
             Formula::Or(each())
         }
         (Formula::Until(_, right) | Formula::WeakUntil(_, right), false) => present(right, false),
-        (Formula::Next(_), _) | (Formula::Eventually(_), true) | (Formula::Always(_), false) => constant(true),
+        (Formula::Next(_), _) | (Formula::Eventually(_), true) | (Formula::Always(_), false) => {
+            constant(true)
+        }
     }
 }

@@ -4,8 +4,8 @@
 //! atoms are taken to be independent. Functions on LTL formulas look through path quantifiers.
 
 mod automaton;
-pub mod build;
 mod buchi;
+pub mod build;
 mod fragment;
 mod normal;
 mod reduce;

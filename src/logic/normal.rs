@@ -130,7 +130,8 @@ impl Nodes {
                 nodes.release(FALSE, eventually)
             });
             self.gather(conjunction, &mut parts, Nodes::eventually_of, |nodes, id| nodes.until(TRUE, id));
-            let inner = |nodes: &Nodes, id| if let Node::Next(inner) = *nodes.node(id) { Some(inner) } else { None };
+            let inner =
+                |nodes: &Nodes, id| if let Node::Next(inner) = *nodes.node(id) { Some(inner) } else { None };
             self.gather(conjunction, &mut parts, inner, Nodes::next);
         }
         parts.sort_unstable();

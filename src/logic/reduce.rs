@@ -55,8 +55,11 @@ fn quotient(states: &[State], representative: impl Fn(usize) -> usize) -> Vec<St
 
 /// The state's edges with new targets, sorted, and with `a & b` and `a & !b` joined into `a`.
 fn redirected(state: &State, mut target: impl FnMut(usize) -> usize) -> Vec<Edge> {
-    let mut pending: Vec<_> =
-        state.edges.iter().map(|edge| Edge { target: target(edge.target), guard: edge.guard.clone() }).collect();
+    let mut pending: Vec<_> = state
+        .edges
+        .iter()
+        .map(|edge| Edge { target: target(edge.target), guard: edge.guard.clone() })
+        .collect();
     let mut edges = BTreeSet::new();
     while let Some(mut edge) = pending.pop() {
         let joins = |&index: &usize| {
@@ -100,7 +103,9 @@ fn simulation(states: &[State]) -> Vec<Vec<bool>> {
     let mut below: Vec<Vec<bool>> = states.iter().map(row).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (low, high) in (0..states.len()).rev().flat_map(|low| (0..states.len()).map(move |high| (low, high))) {
+        for (low, high) in
+            (0..states.len()).rev().flat_map(|low| (0..states.len()).map(move |high| (low, high)))
+        {
             let matched = |edge: &Edge| {
                 let better = states[high].edges.iter().filter(|other| below[edge.target][other.target]);
                 covers(&better.map(|other| &other.guard[..]).collect::<Vec<_>>(), &edge.guard, 4)
@@ -149,5 +154,7 @@ fn by_simulation(mut states: Vec<State>) -> Vec<State> {
             edges.insert(index, edge);
         }
     }
-    quotient(&states, |state| (0..state).find(|&other| below[state][other] && below[other][state]).unwrap_or(state))
+    quotient(&states, |state| {
+        (0..state).find(|&other| below[state][other] && below[other][state]).unwrap_or(state)
+    })
 }

@@ -4,7 +4,9 @@ use std::hash::Hash;
 
 use indexmap::IndexSet;
 
-use super::automaton::{Automaton, Edge, Effort, Literal, MAX_STATES, State, TooLarge, components, last_first, union};
+use super::automaton::{
+    Automaton, Edge, Effort, Literal, MAX_STATES, State, TooLarge, components, last_first, union,
+};
 use super::normal::Nodes;
 use super::reduce::{merge_alike, reduce};
 use super::tableau::tableau;
@@ -49,7 +51,8 @@ impl<A: Clone> Automaton<A> {
             let edges: Vec<_> = subset.iter().flat_map(|&state| &self.states[state].edges).collect();
             let mut cases = Vec::new();
             self.split(Vec::new(), &edges, &mut cases, &mut effort)?;
-            let edges = cases.into_iter().map(|(guard, set)| Edge { target: subsets.insert_full(set).0, guard });
+            let edges =
+                cases.into_iter().map(|(guard, set)| Edge { target: subsets.insert_full(set).0, guard });
             states.push(State { accepting, edges: edges.collect() });
         }
         accept_when_certain(&mut states);
@@ -66,7 +69,8 @@ impl<A: Clone> Automaton<A> {
     ) -> Result<(), TooLarge> {
         effort.spend(100 + 10 * edges.len())?;
         let open = |edge: &Edge| edge.guard.iter().find(|literal| !guard.contains(literal)).copied();
-        let targets: Vec<_> = edges.iter().filter(|edge| open(edge).is_none()).map(|edge| edge.target).collect();
+        let targets: Vec<_> =
+            edges.iter().filter(|edge| open(edge).is_none()).map(|edge| edge.target).collect();
         let targets = union(&targets, &[]);
         if let Some(&violated) = targets.iter().find(|&&target| self.states[target].accepting) {
             cases.push((guard, vec![violated]));
@@ -78,7 +82,8 @@ impl<A: Clone> Automaton<A> {
             return Ok(());
         };
         for side in [literal, literal.negated()] {
-            let left: Vec<_> = edges.iter().copied().filter(|edge| !edge.guard.contains(&side.negated())).collect();
+            let left: Vec<_> =
+                edges.iter().copied().filter(|edge| !edge.guard.contains(&side.negated())).collect();
             self.split(union(&guard, &[side]), &left, cases, effort)?;
         }
         Ok(())

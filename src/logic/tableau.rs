@@ -73,7 +73,8 @@ impl Unfolder<'_> {
         let mut pending = state.clone();
         while let Some(member) = pending.pop() {
             if let Node::Release(_, right) = *self.nodes.node(member) {
-                pending.extend(self.nodes.parts(true, right).into_iter().filter(|&part| unfolded.insert(part)));
+                pending
+                    .extend(self.nodes.parts(true, right).into_iter().filter(|&part| unfolded.insert(part)));
             }
         }
         state.retain(|member| !unfolded.contains(member));
@@ -98,7 +99,8 @@ impl Unfolder<'_> {
             }
             Node::Until(left, right) => {
                 let (left, right) = (self.ways(left)?, self.ways(right)?);
-                let later = self.both(&left, &[Way { now: Vec::new(), next: vec![id], postponed: vec![id] }])?;
+                let later =
+                    self.both(&left, &[Way { now: Vec::new(), next: vec![id], postponed: vec![id] }])?;
                 self.least([&right[..], &later].concat())?
             }
             Node::Release(left, right) => {

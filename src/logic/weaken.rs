@@ -10,7 +10,12 @@ use crate::ir::{Formula, Paths};
 /// formula, but for those that `is_exact` picks, such as those that speak of `end` themselves.
 /// A claim that some path exists is no obligation, and is left as it is.
 pub fn open_ended<A: Clone>(formula: &Formula<A>, end: &A, is_exact: &impl Fn(&A) -> bool) -> Formula<A> {
-    fn weaken<A: Clone>(formula: &Formula<A>, positive: bool, end: &A, is_exact: &impl Fn(&A) -> bool) -> Formula<A> {
+    fn weaken<A: Clone>(
+        formula: &Formula<A>,
+        positive: bool,
+        end: &A,
+        is_exact: &impl Fn(&A) -> bool,
+    ) -> Formula<A> {
         let ended = || Formula::Atom(end.clone());
         match formula {
             Formula::Atom(atom) if is_exact(atom) => formula.clone(),

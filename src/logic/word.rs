@@ -41,7 +41,8 @@ fn stuck_after<A>(
     (0..length).find_map(|position| {
         let letter: Vec<_> = automaton.atoms.iter().map(|atom| holds(atom, position)).collect();
         let edges = current.iter().flat_map(|&state| &automaton.states[state].edges);
-        let targets: Vec<_> = edges.filter(|edge| edge.enabled(|atom| letter[atom])).map(|it| it.target).collect();
+        let targets: Vec<_> =
+            edges.filter(|edge| edge.enabled(|atom| letter[atom])).map(|it| it.target).collect();
         current = union(&targets, &[]);
         current.is_empty().then_some(position + 1)
     })

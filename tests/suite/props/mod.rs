@@ -1,1 +1,5 @@
-//! Tests of props.
+//! Temporal logic and the property language.
+
+mod automata;
+mod fragments;
+mod random;

@@ -170,11 +170,10 @@ pub enum Shape {
     Map,
 }
 
+/// The body is evaluated for every solution, so whether an error is raised depends on no order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fold {
-    /// Stops at the first false body.
     Forall,
-    /// Stops at the first true body.
     Exists,
     Sum,
     Set,

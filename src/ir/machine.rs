@@ -249,6 +249,13 @@ pub enum MarkKind {
     Silent,
 }
 
+impl MarkKind {
+    /// Whether the mark stands for something that the source says the model does.
+    pub fn is_action(&self) -> bool {
+        matches!(self, MarkKind::Transition { .. } | MarkKind::Operation)
+    }
+}
+
 /// A control state that `In(…)` can name.
 #[derive(Clone, Debug)]
 pub struct Location {

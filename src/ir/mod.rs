@@ -4,14 +4,19 @@
 
 mod build;
 pub mod core;
+mod domain;
 mod expr;
+pub mod interpret;
 mod machine;
 mod model;
+mod overflow;
 mod process;
 mod property;
+mod show;
 mod types;
 
 pub use self::build::floor_divide;
+pub use self::domain::{MAX_LISTED, product};
 pub use self::expr::*;
 pub use self::machine::*;
 pub use self::model::*;

@@ -108,18 +108,28 @@ impl Type {
         Type::Map { key: Box::new(key), value: Box::new(value) }
     }
 
+    /// The types directly inside it.
+    pub fn parts(&self) -> Vec<&Type> {
+        match self {
+            Type::Tuple(fields) => fields.iter().collect(),
+            Type::Set(element) | Type::Seq { element, .. } | Type::Bag { element, .. } => vec![element],
+            Type::Map { key, value } => vec![key, value],
+            Type::Bool | Type::Int(_) | Type::Enum(_) | Type::Event | Type::Any => Vec::new(),
+        }
+    }
+
+    pub fn capacity(&self) -> Option<u32> {
+        if let Type::Seq { capacity, .. } | Type::Bag { capacity, .. } = self { *capacity } else { None }
+    }
+
     /// Whether every range and capacity in it is given.
     pub fn is_finite(&self) -> bool {
         match self {
-            Type::Bool | Type::Enum(_) | Type::Event => true,
-            Type::Int(range) => range.is_some(),
-            Type::Tuple(fields) => fields.iter().all(Type::is_finite),
-            Type::Set(element) => element.is_finite(),
-            Type::Seq { element, capacity } | Type::Bag { element, capacity } => {
-                capacity.is_some() && element.is_finite()
-            }
-            Type::Map { key, value } => key.is_finite() && value.is_finite(),
-            Type::Any => false,
+            Type::Int(None)
+            | Type::Seq { capacity: None, .. }
+            | Type::Bag { capacity: None, .. }
+            | Type::Any => false,
+            _ => self.parts().into_iter().all(Type::is_finite),
         }
     }
 }

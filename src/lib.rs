@@ -10,5 +10,6 @@ pub mod logic;
 pub mod lower;
 pub mod lsp;
 pub mod report;
+pub mod sizing;
 pub mod source;
 pub mod testgen;

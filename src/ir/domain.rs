@@ -85,6 +85,18 @@ impl Model {
         }
     }
 
+    /// Whether a value of the right shape can still be outside the type.
+    pub fn restricts(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Int(range) => range.is_some(),
+            Type::Enum(enumeration) => {
+                let variants = &self.enumerations[*enumeration].variants;
+                variants.iter().flat_map(|variant| &variant.fields).any(|field| self.restricts(field))
+            }
+            _ => ty.capacity().is_some() || ty.parts().into_iter().any(|part| self.restricts(part)),
+        }
+    }
+
     /// The value that stands in a place that is not in use: false, zero, the first variant, or empty.
     /// `None` if the type has no such value.
     pub fn simplest(&self, ty: &Type) -> Option<Value> {

@@ -8,6 +8,9 @@ use super::{
 use super::{Property, Reading, Rule, Scope, Tag, Type, Value, Variable, Variant};
 use crate::source::Span;
 
+/// The room for settling where exploring does not show how much is needed.
+pub const DEFAULT_MICROSTEPS: u32 = 63;
+
 pub type ChannelId = Idx<Channel>;
 pub type ConstantId = Idx<Constant>;
 pub type DefinitionId = Idx<Definition>;
@@ -50,6 +53,8 @@ pub struct Model {
     pub properties: Vec<Property>,
     /// Only runs on which each of these holds again and again count.
     pub fairness: Vec<ExprId>,
+    /// How many settle rules a step of the core may apply. Sizing sets it.
+    pub microsteps: Option<u32>,
 }
 
 /// What a reader of a translation, or of a verdict, must know about how the model was made.
@@ -210,6 +215,7 @@ impl Model {
             system,
             properties: Vec::new(),
             fairness: Vec::new(),
+            microsteps: None,
         }
     }
 

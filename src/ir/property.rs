@@ -137,4 +137,6 @@ pub struct Trigger {
     pub text: String,
     /// Holds if the part never occurs.
     pub never: Temporal<ExprId>,
+    /// An assumption that no run satisfies leaves the property undecided, not merely vacuous.
+    pub is_assumption: bool,
 }

@@ -52,6 +52,16 @@ impl Comparison {
             Comparison::AtMost => left <= right,
         }
     }
+
+    /// The answer, if it is the same for all operands in these ranges.
+    pub fn decide(self, left: Interval, right: Interval) -> Option<bool> {
+        match self {
+            Comparison::Equal if left == right && left.low == left.high => Some(true),
+            Comparison::Equal => (left.high < right.low || right.high < left.low).then_some(false),
+            _ if self.apply(left.high, right.low) => Some(true),
+            _ => (!self.apply(left.low, right.high)).then_some(false),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +87,8 @@ impl Arithmetic {
         }
     }
 
-    fn range(self, left: Interval, right: Interval) -> Interval {
+    /// A range that holds every result for operands in these ranges.
+    pub fn range(self, left: Interval, right: Interval) -> Interval {
         let corners = |divisors: &[i64]| {
             let values =
                 [left.low, left.high].into_iter().flat_map(|a| divisors.iter().map(move |&b| (a, b)));
@@ -262,12 +273,7 @@ impl Terms {
 
     pub fn compare(&mut self, op: Comparison, left: TermId, right: TermId) -> TermId {
         let (a, b) = (self.domain(left).range, self.domain(right).range);
-        let decided = match op {
-            _ if left == right => Some(op != Comparison::Less),
-            Comparison::Equal => (a.high < b.low || b.high < a.low).then_some(false),
-            _ if op.apply(a.high, b.low) => Some(true),
-            _ => (!op.apply(a.low, b.high)).then_some(false),
-        };
+        let decided = if left == right { Some(op != Comparison::Less) } else { op.decide(a, b) };
         if let Some(answer) = decided {
             return self.bool(answer);
         }

@@ -1,0 +1,172 @@
+//! Turns a machine over sets, sequences, bags and maps into one over scalars, by running its
+//! expressions on symbols.
+
+mod body;
+mod expr;
+mod layout;
+mod operators;
+mod rule;
+mod symbol;
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
+use la_arena::Arena;
+
+use self::expr::Frame;
+pub use self::layout::Layouts;
+use self::symbol::Symbol;
+use super::codes;
+use crate::diagnostic::Diagnostic;
+use crate::ir::core::{self, ArrayId, Core, Omission, Settling, SlotId, Terms};
+use crate::ir::interpret::Interpreter;
+use crate::ir::{
+    Block, ErrorSite, ExprId, FreeLocals, FunctionId, Lifetime, MachineId, Model, ProcedureId, TableId, Value,
+};
+use crate::source::Span;
+
+/// Past this many terms, or this many evaluations, a model is refused.
+const MAX_TERMS: usize = 4_000_000;
+const MAX_WORK: u64 = 40_000_000;
+
+struct Scalarizer<'m> {
+    model: &'m Model,
+    machine: MachineId,
+    interpreter: Interpreter<'m>,
+    core: Core,
+    layouts: Layouts,
+    /// For each enumeration, whether some variant has fields.
+    has_fields: Vec<bool>,
+    free: FreeLocals,
+    /// The values of expressions that read no local.
+    closed: HashMap<ExprId, Symbol>,
+    arrays: HashMap<TableId, ArrayId>,
+    procedures: HashMap<ProcedureId, (core::ProcedureId, Rc<HashSet<SlotId>>)>,
+    in_procedure: bool,
+    copies: HashMap<(SlotId, &'static str), SlotId>,
+    /// Compound values that events carry.
+    numbered: IndexSet<Value>,
+    /// The functions being unrolled.
+    calls: Vec<FunctionId>,
+    work: u64,
+    /// What is being lowered.
+    span: Span,
+    refusal: Option<Diagnostic>,
+}
+
+/// Lowers a machine whose errors are explicit and whose only probes are `end` and `deadlock`.
+/// `starts_settled` says that the variables' initial values are the one initial state.
+pub(super) fn scalarize(
+    model: &Model,
+    machine: MachineId,
+    repeat: &Block,
+    starts_settled: bool,
+) -> Result<(Core, Layouts), Diagnostic> {
+    let mut this = Scalarizer::new(model, machine);
+    let machine = &model.machines[machine];
+    for &variable in &machine.variables {
+        if model.variables[variable].lifetime == Lifetime::State {
+            this.variable(variable);
+        }
+    }
+    this.core.start = (!starts_settled).then(|| this.single_rule(&machine.start));
+    this.core.rules = machine.rules.iter().flat_map(|rule| this.rules(rule)).collect();
+    let settle: Vec<core::Rule> = machine.settle.iter().flat_map(|rule| this.rules(rule)).collect();
+    if !settle.is_empty() {
+        let limit = model.microsteps.unwrap_or(crate::ir::DEFAULT_MICROSTEPS);
+        let message =
+            format!("a step does not settle within {limit} microsteps; raise `--size microsteps={limit}`");
+        let error = this.core.errors.alloc(ErrorSite::limit(message, machine.span));
+        this.core.settling = Some(Settling { rules: settle, limit, error });
+    }
+    this.core.repeat = this.body(repeat, Frame::default());
+    this.properties();
+    this.refusal.map_or(Ok((this.core, this.layouts)), Err)
+}
+
+impl<'m> Scalarizer<'m> {
+    fn new(model: &'m Model, machine: MachineId) -> Self {
+        let mut terms = Terms::default();
+        let core = Core {
+            about: model.about.clone(),
+            scopes: model.scopes.clone(),
+            enumerations: model.enumerations.clone(),
+            channels: model.channels.clone(),
+            marks: model.marks.clone(),
+            errors: model.errors.clone(),
+            finished: terms.bool(false),
+            terms,
+            slots: Arena::new(),
+            parameters: Arena::new(),
+            arrays: Arena::new(),
+            procedures: Arena::new(),
+            start: None,
+            rules: Vec::new(),
+            settling: None,
+            repeat: Vec::new(),
+            properties: Vec::new(),
+            fairness: Vec::new(),
+            omitted: Vec::new(),
+        };
+        let has_fields = model.enumerations.values().map(|e| e.variants.iter().any(|v| !v.fields.is_empty()));
+        Scalarizer {
+            model,
+            machine,
+            interpreter: Interpreter::new(model),
+            core,
+            layouts: Layouts::default(),
+            has_fields: has_fields.collect(),
+            free: FreeLocals::default(),
+            closed: HashMap::default(),
+            arrays: HashMap::default(),
+            procedures: HashMap::default(),
+            in_procedure: false,
+            copies: HashMap::default(),
+            numbered: IndexSet::new(),
+            calls: Vec::new(),
+            work: 0,
+            span: Span::NONE,
+            refusal: None,
+        }
+    }
+
+    fn properties(&mut self) {
+        let (model, frame) = (self.model, &mut Frame::default());
+        self.core.finished = self.test(model.machines[self.machine].finished, frame);
+        self.core.fairness = model.fairness.iter().map(|&condition| self.test(condition, frame)).collect();
+        for property in &model.properties {
+            self.span = property.span;
+            let name = property.name.clone();
+            match property.temporal() {
+                Some(claim) => {
+                    let claim = claim.map(&mut |&atom| self.test(atom, frame));
+                    self.core.properties.push(core::Property { name, text: property.text.clone(), claim });
+                }
+                None => {
+                    let reason =
+                        "it is an assertion about processes, which CSP_M and the built-in engine take";
+                    self.core.omitted.push(Omission { name, reason: reason.into() });
+                }
+            }
+        }
+    }
+
+    /// Records why the model cannot be lowered; the rest of the pass then does no more work.
+    fn refuse(&mut self, reason: String) -> Symbol {
+        self.refusal.get_or_insert_with(|| {
+            Diagnostic::error(codes::TOO_WIDE, reason)
+                .label(self.span, "here")
+                .hint("narrow the ranges and sets that this depends on, with `--bound` and `--size`")
+        });
+        Symbol::Undefined
+    }
+
+    fn may_go_on(&mut self) -> bool {
+        self.work += 1;
+        if self.work > MAX_WORK || self.core.terms.count() > MAX_TERMS {
+            self.refuse("this is too large to spell out in scalars".into());
+        }
+        self.refusal.is_none()
+    }
+}

@@ -1,0 +1,110 @@
+//! Explores a model, within a fixed budget, to see how far its variables go.
+
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+
+use indexmap::IndexMap;
+
+use super::room::{Hole, holes, widen};
+use crate::ir::interpret::{Interpreter, System, explore};
+use crate::ir::{Claim, ErrorKind, Model, ProcessId, Test, Value, VariableId};
+
+/// A sequence or a bag that outgrows this is taken to grow for ever.
+const LONGEST: u32 = 48;
+
+/// What has been seen of one variable.
+pub struct Growth {
+    pub holes: Vec<Hole>,
+    times: u64,
+    /// It seems to grow for ever.
+    pub runs_away: bool,
+}
+
+pub struct Survey {
+    pub variables: IndexMap<VariableId, Growth>,
+    pub microsteps: u32,
+    /// Every state was seen, and no limit cut a run short.
+    pub is_exact: bool,
+}
+
+/// Stops early once a variable has grown more than `patience` times. `budget` counts rules tried.
+pub fn survey(model: &Model, variables: &[VariableId], patience: u64, budget: &mut u64) -> Survey {
+    let growth = |&id: &VariableId| {
+        let variable = &model.variables[id];
+        let mut holes = holes(variable.storage());
+        widen(variable.storage(), &variable.initial, &mut holes);
+        (id, Growth { holes, times: 0, runs_away: false })
+    };
+    let seen = Mutex::new((variables.iter().map(growth).collect::<IndexMap<_, _>>(), false));
+    let lock = || seen.lock().unwrap_or_else(PoisonError::into_inner);
+    let watcher = |id: VariableId, value: &Value| {
+        let (variables, any_runs_away) = &mut *lock();
+        if let Some(growth) = variables.get_mut(&id)
+            && widen(model.variables[id].storage(), value, &mut growth.holes)
+        {
+            growth.times += 1;
+            growth.runs_away = growth.times > patience || growth.holes.iter().any(is_huge);
+            *any_runs_away |= growth.runs_away;
+        }
+    };
+    let interpreter = Interpreter::new(model).watched_by(&watcher);
+    let mut walker = Walker { model, budget, microsteps: 0, is_exact: true, must_stop: &|| lock().1 };
+    match model.sole_machine() {
+        Some(machine) => walker.walk(&interpreter.instance(machine, &[])),
+        None => walker.is_exact = processes(model).is_empty(),
+    }
+    let (microsteps, is_exact) = (walker.microsteps, walker.is_exact);
+    Survey { variables: std::mem::take(&mut lock().0), microsteps, is_exact }
+}
+
+fn is_huge(hole: &Hole) -> bool {
+    match *hole {
+        Hole::Range { seen, .. } => {
+            seen.is_some_and(|seen| i32::try_from(seen.low).and(i32::try_from(seen.high)).is_err())
+        }
+        Hole::Capacity { seen } => seen > LONGEST,
+    }
+}
+
+/// The system, and each process that an assertion names.
+fn processes(model: &Model) -> Vec<ProcessId> {
+    let mut processes = vec![model.system];
+    for property in &model.properties {
+        if let Claim::Assertion(assertion) = &property.claim {
+            processes.push(assertion.process);
+            if let Test::Refines { specification, .. } = assertion.test {
+                processes.push(specification);
+            }
+        }
+    }
+    processes
+}
+
+struct Walker<'a> {
+    model: &'a Model,
+    budget: &'a mut u64,
+    microsteps: u32,
+    is_exact: bool,
+    must_stop: &'a dyn Fn() -> bool,
+}
+
+impl Walker<'_> {
+    fn walk(&mut self, system: &impl System) {
+        let rules: usize = self.model.machines.values().map(|machine| machine.rules.len()).sum();
+        // A step copies every variable, and a microstep looks at most of them.
+        let step_cost = 4 + self.model.variables.len() as u64;
+        let census = explore(system, |_, steps| {
+            let applied: u64 = steps.iter().map(|step| 1 + u64::from(step.trail.microsteps)).sum();
+            *self.budget = self.budget.saturating_sub(1 + rules as u64 + applied * step_cost / 4);
+            let settled = steps.iter().filter(|step| step.next.is_ok()).map(|step| step.trail.microsteps);
+            self.microsteps = settled.fold(self.microsteps, u32::max);
+            if *self.budget == 0 || (self.must_stop)() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        let is_cut = census.errors.iter().any(|error| error.kind == ErrorKind::Limit);
+        self.is_exact &= census.complete && !is_cut && !(self.must_stop)();
+    }
+}

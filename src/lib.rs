@@ -2,6 +2,9 @@
 
 pub mod back;
 pub mod bounds;
+pub mod check;
+pub mod cli;
+pub mod design;
 pub mod diagnostic;
 pub mod engine;
 pub mod front;
@@ -9,7 +12,11 @@ pub mod ir;
 pub mod logic;
 pub mod lower;
 pub mod lsp;
+mod pending;
+pub mod prepare;
 pub mod report;
+pub mod simulate;
 pub mod sizing;
 pub mod source;
 pub mod testgen;
+pub mod translate;

@@ -2,3 +2,6 @@
 
 pub mod draw;
 pub mod html;
+pub mod json;
+mod table;
+pub mod text;

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use indexmap::IndexMap;
 
 use super::room::{Hole, holes, widen};
+use crate::ir::interpret::process::Processes;
 use crate::ir::interpret::{Interpreter, System, explore};
 use crate::ir::{Claim, ErrorKind, Model, ProcessId, Test, Value, VariableId};
 
@@ -51,7 +52,9 @@ pub fn survey(model: &Model, variables: &[VariableId], patience: u64, budget: &m
     let mut walker = Walker { model, budget, microsteps: 0, is_exact: true, must_stop: &|| lock().1 };
     match model.sole_machine() {
         Some(machine) => walker.walk(&interpreter.instance(machine, &[])),
-        None => walker.is_exact = processes(model).is_empty(),
+        None => processes(model)
+            .into_iter()
+            .for_each(|process| walker.walk(&Processes::new(&interpreter, process))),
     }
     let (microsteps, is_exact) = (walker.microsteps, walker.is_exact);
     Survey { variables: std::mem::take(&mut lock().0), microsteps, is_exact }

@@ -1,0 +1,78 @@
+//! Counts a model's states.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use super::{Checker, EngineName, ErrorState, Status};
+use crate::diagnostic::{Diagnostics, Reported};
+use crate::engine::{Budget, Counts, Undecided};
+use crate::ir::interpret::process::Processes;
+use crate::ir::interpret::{Interpreter, System, explore};
+use crate::ir::{About, ErrorSite, Model};
+use crate::prepare;
+
+pub struct Statistics {
+    pub about: About,
+    pub counts: Result<Counts, Undecided>,
+    pub errors: Vec<ErrorState>,
+}
+
+impl Statistics {
+    pub fn status(&self) -> Status {
+        if self.counts.is_ok() { Status::of_errors(&self.errors) } else { Status::Undecided }
+    }
+}
+
+pub fn count(
+    source: &Model,
+    checker: &Checker<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Statistics, Reported> {
+    let mut model = source.clone();
+    model.properties.clear();
+    let (about, counted) = if checker.options.engine == EngineName::Reference {
+        let model = prepare::sized(model, diagnostics)?;
+        let interpreter = Interpreter::new(&model);
+        let counted = match model.sole_machine() {
+            Some(machine) => by_reference(&interpreter.instance(machine, &[]), &checker.budget),
+            None => by_reference(&Processes::new(&interpreter, model.system), &checker.budget),
+        };
+        (model.about.clone(), counted)
+    } else {
+        let model = prepare::sized(prepare::one_machine(&model, diagnostics)?, diagnostics)?;
+        let core = prepare::lowered(&model, diagnostics)?.core;
+        let counted = checker.engine().and_then(|engine| engine.count(&core, &checker.budget));
+        let sites = |counts: &Counts| counts.errors.iter().map(|&error| core.errors[error].clone()).collect();
+        (model.about.clone(), counted.map(|counts| (sites(&counts), counts)))
+    };
+    let sites = counted.as_ref().map_or(&[][..], |(sites, _)| sites);
+    let is_certain = !source.is_abstracted();
+    let error =
+        |ErrorSite { kind, message, span }| ErrorState { kind, message, span, is_certain, trace: None };
+    let errors = sites.iter().cloned().map(error).collect();
+    Ok(Statistics { about, errors, counts: counted.map(|(_, counts)| counts) })
+}
+
+fn by_reference(system: &impl System, budget: &Budget<'_>) -> Result<(Vec<ErrorSite>, Counts), Undecided> {
+    let mut visited = 0;
+    let census = explore(system, |_, _| {
+        visited += 1;
+        let is_spent = budget.max_states.is_some_and(|most| visited > most)
+            || budget.deadline.is_some_and(|end| Instant::now() > end);
+        if is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    if !census.complete {
+        return Err(Undecided(format!(
+            "the search stopped at {} states; raise --max-states or --timeout",
+            census.states
+        )));
+    }
+    let counts = Counts {
+        states: census.states.into(),
+        transitions: Some(census.transitions),
+        initial: Some(census.initial),
+        deadlocks: Some(census.deadlocks),
+        errors: Vec::new(),
+    };
+    Ok((census.errors, counts))
+}

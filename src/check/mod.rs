@@ -1,0 +1,150 @@
+//! Verdicts on a design, from any engine, in the source's terms.
+
+mod assertions;
+mod blocked;
+mod count;
+mod outcome;
+mod replay;
+mod temporal;
+mod trace;
+mod unreachable;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub use self::count::{Statistics, count};
+pub use self::outcome::{Answer, ErrorState, Finding, FindingKind, Report, Status, Verdict};
+pub use self::replay::{Judge, Replayed};
+pub use self::trace::{Narrator, Shown, Trace, TraceStep, Visit};
+use crate::design::{Design, Session};
+use crate::diagnostic::Reported;
+use crate::engine::{Budget, Engine, Undecided, builtin};
+use crate::ir::Claim;
+use crate::pending::{nusmv, spin};
+use crate::prepare;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum EngineName {
+    /// Explicit states; needs nothing installed
+    #[default]
+    Builtin,
+    /// NuSMV or nuXmv
+    #[value(alias = "nuxmv")]
+    Nusmv,
+    /// SPIN, with a C compiler
+    Spin,
+    /// FDR's `refines`; only for `check`
+    Fdr,
+    /// The slow interpreter that defines what models mean; only for `stats`
+    Reference,
+}
+
+impl EngineName {
+    pub fn word(self) -> &'static str {
+        match self {
+            EngineName::Builtin => "builtin",
+            EngineName::Nusmv => "nusmv",
+            EngineName::Spin => "spin",
+            EngineName::Fdr => "fdr",
+            EngineName::Reference => "reference",
+        }
+    }
+}
+
+/// Which engine runs, and for how long.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(id = "engine-options")]
+pub struct Options {
+    /// The checker to use
+    #[arg(long, value_enum, default_value_t)]
+    pub engine: EngineName,
+    /// The outside checker's program, or the folder that holds it [default: found on PATH]
+    #[arg(long, value_name = "PATH")]
+    pub engine_path: Option<PathBuf>,
+    /// Give up after this many states
+    #[arg(long, value_name = "N")]
+    pub max_states: Option<u64>,
+    /// Give up after this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    pub timeout: Option<Duration>,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("give a number of seconds".into())
+}
+
+/// An engine with its budget, whose clock is running.
+pub struct Checker<'a> {
+    pub options: &'a Options,
+    pub budget: Budget<'a>,
+    /// The kinds of finding that are failures.
+    pub deny: &'a [FindingKind],
+    /// Also look at each Z part's preconditions.
+    pub preconditions: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let budget = Budget { max_states: options.max_states, deadline, progress: None };
+        Checker { options, budget, deny: &[], preconditions: false }
+    }
+
+    fn engine(&self) -> Result<Box<dyn Engine>, Undecided> {
+        let path = self.options.engine_path.clone();
+        match self.options.engine {
+            EngineName::Builtin => Ok(Box::new(builtin::Builtin)),
+            EngineName::Nusmv => Ok(Box::new(nusmv::NuSmv { path })),
+            EngineName::Spin => Ok(Box::new(spin::Spin { path })),
+            other => Err(Undecided(format!("the engine `{}` cannot do this", other.word()))),
+        }
+    }
+
+    /// Decides the design's properties or, if it has none, whether it can deadlock.
+    pub fn check(&self, design: &Design, session: &mut Session<'_>) -> Result<Report, Reported> {
+        let mut source = design.model.to_model();
+        if source.properties.is_empty() {
+            let deadlock_free = temporal::deadlock_freedom(&mut source);
+            source.properties.push(deadlock_free);
+        }
+        let Session { sources, diagnostics, .. } = session;
+        let composed = prepare::one_machine(&source, diagnostics)?;
+        let is_temporal: Vec<bool> =
+            composed.properties.iter().map(|property| property.temporal().is_some()).collect();
+        let engine = self.engine().unwrap_or_else(|_| Box::new(builtin::Builtin));
+        let checked = temporal::check(composed, &*engine, &self.budget, sources, diagnostics)?;
+        let temporal::Checked { about, answers, mut errors, mut findings, unfinished, gaps } = checked;
+        let sized =
+            is_temporal.contains(&false).then(|| prepare::sized(source.clone(), diagnostics)).transpose()?;
+        let mut answers = answers.into_iter();
+        let mut properties = Vec::new();
+        for (property, is_temporal) in source.properties.iter().zip(is_temporal) {
+            match (&property.claim, sized.as_ref().filter(|_| !is_temporal)) {
+                (Claim::Assertion(assertion), Some(model)) => {
+                    properties.push(assertions::check(
+                        model,
+                        property,
+                        assertion,
+                        &self.budget,
+                        sources,
+                        &mut errors,
+                    ));
+                }
+                _ => properties.extend(answers.next().map(|(answer, _)| answer)),
+            }
+        }
+        findings.iter_mut().for_each(|finding| finding.is_denied = self.deny.contains(&finding.kind));
+        let gap = gaps.into_iter().find(|(kind, _)| self.deny.contains(kind)).map(|(_, reason)| reason);
+        Ok(Report {
+            engine: self.options.engine.word(),
+            about,
+            properties,
+            errors,
+            findings,
+            unfinished: unfinished.or(gap),
+        })
+    }
+}

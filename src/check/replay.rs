@@ -1,0 +1,141 @@
+//! Replays an engine's run on the reference interpreter, and judges the property on what it replayed.
+
+use super::Visit;
+use crate::engine::Run;
+use crate::ir::core;
+use crate::ir::interpret::{Environment, Instance, Moment, Step, System, Trail, Valuation};
+use crate::ir::{ExprId, Lifetime, MarkId, Property, Temporal, Value, VariableId, index_of};
+use crate::logic;
+use crate::lower::Lowered;
+
+/// A run of the model. In a lasso, the last state steps to `visits[loop_from]` just as that was reached.
+#[derive(Clone, Debug)]
+pub struct Replayed {
+    pub visits: Vec<Visit>,
+    pub loop_from: Option<usize>,
+}
+
+/// Follows runs of a core through the model that it was sliced and lowered from.
+pub struct Replayer<'a> {
+    pub machine: &'a Instance<'a>,
+    pub lowered: &'a Lowered,
+}
+
+impl Replayer<'_> {
+    /// `None` if the model has no such run.
+    pub fn replay(&self, run: &Run) -> Option<Replayed> {
+        let mut visits: Vec<Visit> = Vec::new();
+        for valuation in &run.states {
+            visits.push(self.follow(visits.last(), valuation)?);
+        }
+        let Some(target) = run.loop_from else { return Some(Replayed { visits, loop_from: None }) };
+        let closing = self.follow(visits.last(), run.states.get(target)?)?;
+        // A state's event is that of the step into it, so a loop that comes back by another event
+        // than the one that first led there is told one step later.
+        let event =
+            |visit: &Visit| visit.trail.as_ref().map(|trail| (trail.event.clone(), trail.marks.clone()));
+        let is_at_rest =
+            closing.trail.is_none() && event(&visits[target]).is_none_or(|(event, _)| event.is_none());
+        if (target > 0 && event(&closing) == event(&visits[target]))
+            || (is_at_rest && self.lowered.flags.is_empty())
+        {
+            return Some(Replayed { visits, loop_from: Some(target) });
+        }
+        visits.push(closing);
+        Some(Replayed { visits, loop_from: Some(target + 1) })
+    }
+
+    /// The step from `from`, or from the start, to the state that a valuation stands for.
+    fn follow(&self, from: Option<&Visit>, valuation: &core::Valuation) -> Option<Visit> {
+        let model = self.machine.interpreter().model;
+        let read =
+            |variable: VariableId| self.lowered.layouts.read(&self.lowered.core.terms, variable, valuation);
+        let stored = self
+            .machine
+            .machine()
+            .variables
+            .iter()
+            .filter(|&&id| model.variables[id].lifetime == Lifetime::State);
+        let wanted: Vec<(usize, Value)> = stored.filter_map(|&id| Some((index_of(id), read(id)?))).collect();
+        let matches = |visit: &Visit| {
+            let moment = Moment { trail: from.and(visit.trail.as_ref()), ..Moment::default() };
+            let answer = |probe| {
+                self.machine.interpreter().evaluate(probe, &mut Environment::at(&visit.state, moment)).ok()
+            };
+            wanted.iter().all(|(index, value)| visit.state[*index] == *value)
+                && self.lowered.flags.iter().all(|&(probe, flag)| answer(probe) == read(flag))
+        };
+        let steps = from.map_or_else(|| self.machine.initial(), |from| self.machine.steps(&from.state));
+        let repeat =
+            from.filter(|_| steps.is_empty()).map(|from| Visit { trail: None, state: from.state.clone() });
+        let visit =
+            |Step { trail, next }: Step<Valuation>| Some(Visit { trail: Some(trail), state: next.ok()? });
+        let guesses = |visit: &Visit| visit.trail.as_ref().map(|trail| trail.guesses(model).count());
+        steps.into_iter().filter_map(visit).chain(repeat).filter(matches).min_by_key(guesses)
+    }
+}
+
+/// The truth of atoms along a replayed run.
+pub struct Judge<'a> {
+    machine: &'a Instance<'a>,
+    visits: Vec<&'a Visit>,
+    loop_from: Option<usize>,
+    stuck: Vec<std::cell::OnceCell<bool>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(machine: &'a Instance<'a>, run: &'a Replayed) -> Self {
+        // One more turn of the loop gives each of its states the predecessor that it has from then on.
+        let turn = run.loop_from.map_or(&[][..], |target| &run.visits[target..]);
+        let visits: Vec<&Visit> = run.visits.iter().chain(turn).collect();
+        let stuck = vec![std::cell::OnceCell::new(); visits.len()];
+        Judge { machine, visits, loop_from: run.loop_from.map(|_| run.visits.len()), stuck }
+    }
+
+    pub fn holds(&self, atom: ExprId, position: usize) -> bool {
+        let Visit { trail, state } = self.visits[position];
+        let previous = position.checked_sub(1).map(|before| self.visits[before].state.as_slice());
+        let ask = |stuck| {
+            let moment = Moment {
+                trail: previous.and(trail.as_ref()),
+                previous,
+                stuck,
+                finished: self.machine.finished(state),
+            };
+            self.machine.interpreter().test(atom, &mut Environment::at(state, moment)) == Ok(true)
+        };
+        match (ask(false), ask(true)) {
+            (moving, stuck) if moving == stuck => moving,
+            _ => ask(*self.stuck[position].get_or_init(|| self.machine.steps(state).is_empty())),
+        }
+    }
+
+    /// Whether the run shows that the claim is false. `None` for CTL that one run cannot refute.
+    pub fn refutes(&self, claim: &Temporal<ExprId>, fairness: &[ExprId]) -> Option<bool> {
+        let length = self.visits.len();
+        let holds = &mut |&atom: &ExprId, position| self.holds(atom, position);
+        if let Temporal::Invariant(atom) = claim {
+            return Some((0..length).rev().any(|position| !holds(atom, position)));
+        }
+        let formula = logic::as_ltl(claim)?;
+        Some(match self.loop_from {
+            Some(target) => {
+                fairness.iter().all(|condition| (target..length).any(|position| holds(condition, position)))
+                    && !logic::holds_on_lasso(&formula, length, target, holds)
+            }
+            None => logic::violated_after(&formula, length, holds).is_some(),
+        })
+    }
+
+    /// The first guess that the run leans on, in its steps or in what the property reads.
+    pub fn guess(&self, property: Option<&Property>) -> Option<MarkId> {
+        let model = self.machine.interpreter().model;
+        let mut trails = self.visits.iter().filter_map(|visit| visit.trail.as_ref());
+        trails.find_map(|trail: &Trail| trail.guesses(model).next()).or_else(|| {
+            let is_met = |&&(doubt, _): &&(ExprId, MarkId)| {
+                (0..self.visits.len()).any(|position| self.holds(doubt, position))
+            };
+            property?.doubts.iter().find(is_met).map(|&(_, mark)| mark)
+        })
+    }
+}

@@ -1,1 +1,7 @@
-//! Tests of builtin.
+//! The built-in engine, on cores that are made here and so owe nothing to a front end.
+
+mod budget;
+mod cores;
+mod plain;
+mod properties;
+mod steps;

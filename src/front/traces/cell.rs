@@ -4,8 +4,30 @@ use super::decimal::Decimal;
 
 /// What loggers and spreadsheets write where they have no number. Each stays a value of its own.
 const PLACEHOLDERS: &[&str] = &[
-    "", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "undefined", "missing", "unknown", "-", "--",
-    "?", "<na>", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "-nan",
+    "null",
+    "none",
+    "nil",
+    "undefined",
+    "missing",
+    "unknown",
+    "-",
+    "--",
+    "?",
+    "<na>",
+    "\\n",
+    "#n/a",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#num!",
+    "#name?",
+    "#null!",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,7 +12,9 @@ use crate::diagnostic::Diagnostic;
 pub enum Sort {
     Bool,
     /// Held as a count of units of so many decimal places.
-    Number { scale: u32 },
+    Number {
+        scale: u32,
+    },
     Text,
 }
 
@@ -50,7 +52,8 @@ fn scalar(meaning: &Meaning, sort: Sort) -> Option<i64> {
 impl Domain {
     pub fn new(name: &str, values: &Values) -> Domain {
         let proper = || values.list.keys().filter(|meaning| !is_placeholder(meaning));
-        let scales = proper().map(|meaning| if let Meaning::Number(number) = meaning { number.scale() } else { 0 });
+        let scales =
+            proper().map(|meaning| if let Meaning::Number(number) = meaning { number.scale() } else { 0 });
         let sort = [Sort::Number { scale: scales.max().unwrap_or(0) }, Sort::Bool]
             .into_iter()
             .find(|&sort| proper().all(|meaning| scalar(meaning, sort).is_some()))
@@ -72,10 +75,10 @@ impl Domain {
     }
 
     /// What the user may not expect of how a column of text was read, each with its file.
-    pub fn doubts(&self, values: &Values) -> Vec<(usize, Box<Remark>)> {
+    pub fn doubts(&self, values: &Values) -> Vec<(usize, Remark)> {
         let remark = |(sighting, diagnostic): (&Sighting, Diagnostic)| {
             let (file, line) = sighting.place?;
-            Some((file, Remark::on(line, sighting.text.as_bytes(), diagnostic)))
+            Some((file, *Remark::on(line, sighting.text.as_bytes(), diagnostic)))
         };
         if self.sort != Sort::Text {
             return Vec::new();
@@ -90,14 +93,21 @@ impl Domain {
             proper.partition(|value| matches!(Cell::parse(value.text.as_bytes()), Cell::Number(_)));
         let Some(word) = words.first() else {
             let longest = numbers.into_iter().max_by_key(|number| number.text.len())?;
-            let message = format!("`{}` is read as text, since its numbers need more than 18 digits", self.name);
-            return Some((longest, Diagnostic::warning(codes::READ_AS, message).hint("`--derive` can compare them")));
+            let message =
+                format!("`{}` is read as text, since its numbers need more than 18 digits", self.name);
+            return Some((
+                longest,
+                Diagnostic::warning(codes::READ_AS, message).hint("`--derive` can compare them"),
+            ));
         };
         let numeral = |value: &&Sighting| {
             value.text.contains(char::is_numeric) && !value.text.contains(char::is_alphabetic)
         };
-        let grouped = words.iter().all(|word| numeral(word) && (!numbers.is_empty() || word.text.contains(',')));
-        if words.iter().any(|word| is_padded(word.text.as_bytes())) || !grouped && numbers.len() <= words.len() {
+        let grouped =
+            words.iter().all(|word| numeral(word) && (!numbers.is_empty() || word.text.contains(',')));
+        if words.iter().any(|word| is_padded(word.text.as_bytes()))
+            || !grouped && numbers.len() <= words.len()
+        {
             return None;
         }
         let message = format!("`{}` is read as text, since `{}` is not a number", self.name, word.shown());
@@ -112,8 +122,17 @@ impl Domain {
             let plain = deunicode::deunicode(&value.text).to_lowercase();
             let plain = plain.trim_matches(|letter: char| letter == '.' || letter.is_control()).to_owned();
             let earlier: &Sighting = seen.insert(plain, value)?;
-            let message = format!("`{}` and `{}` are different values of `{}`", value.shown(), earlier.shown(), self.name);
-            Some((value, Diagnostic::warning(codes::SIMILAR_VALUES, message).hint("if they mean the same, spell them alike")))
+            let message = format!(
+                "`{}` and `{}` are different values of `{}`",
+                value.shown(),
+                earlier.shown(),
+                self.name
+            );
+            Some((
+                value,
+                Diagnostic::warning(codes::SIMILAR_VALUES, message)
+                    .hint("if they mean the same, spell them alike"),
+            ))
         })
     }
 }

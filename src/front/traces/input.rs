@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use unicode_normalization::UnicodeNormalization;
 
 use super::cell::shown;
 use super::codes;
@@ -178,7 +179,7 @@ impl From<Box<Remark>> for Failure {
 /// A name or a value as text, with one spelling for each accented letter.
 pub fn text(bytes: &[u8], line: u64) -> Result<String, Box<Remark>> {
     match str::from_utf8(bytes) {
-        Ok(text) => Ok(text.trim().to_owned()),
+        Ok(text) => Ok(text.trim().nfc().collect()),
         Err(_) => Err(not_unicode(bytes, line)),
     }
 }
@@ -190,7 +191,7 @@ pub fn not_unicode(bytes: &[u8], line: u64) -> Box<Remark> {
 
 /// Reports remarks, each with the index of its file, reading each file once for their excerpts.
 pub fn report(
-    mut remarks: Vec<(usize, Box<Remark>)>,
+    mut remarks: Vec<(usize, Remark)>,
     paths: &[PathBuf],
     encoding: Option<&'static Encoding>,
     cx: &mut Context,
@@ -217,7 +218,8 @@ pub fn report(
 
 fn excerpt(line: &[u8], culprit: &[u8]) -> (String, std::ops::Range<usize>) {
     let printable = |bytes| {
-        String::from_utf8_lossy(bytes).replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}")
+        String::from_utf8_lossy(bytes)
+            .replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}")
     };
     let (line, culprit) = (printable(line), printable(culprit));
     let stands_alone = |&start: &usize| {

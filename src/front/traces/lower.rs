@@ -14,19 +14,21 @@ pub fn lower(model: &mut Model, graph: &Graph, domains: &[Domain], valuations: &
     let machine = model.machine(model.about.name.clone(), Span::NONE, Model::ROOT);
     model.run_alone(machine);
     let states = Type::range(0, i64::from(graph.states()) - 1);
-    let variable = model.declare(machine, Variable::new("node", Span::NONE, Model::ROOT, states, Value::Int(0)));
+    let variable =
+        model.declare(machine, Variable::new("node", Span::NONE, Model::ROOT, states, Value::Int(0)));
     let node = model.exprs.variable(variable);
     let mut tables = Tables { model, node };
 
     let of_states = (0..graph.states()).map(|state| graph.valuations[graph.node_of(state) as usize]);
     // Where few valuations recur, the variables' tables are indexed by valuation.
-    let (index, rows): (ExprId, Vec<u32>) = if domains.len() > 1 && 8 * valuations.list.len() < graph.states() as usize {
-        let mut rows = indexmap::IndexSet::new();
-        let numbers: Vec<i64> = of_states.map(|valuation| rows.insert_full(valuation).0 as i64).collect();
-        (tables.integers("valuation", numbers, node).0, rows.into_iter().collect())
-    } else {
-        (node, of_states.collect())
-    };
+    let (index, rows): (ExprId, Vec<u32>) =
+        if domains.len() > 1 && 8 * valuations.list.len() < graph.states() as usize {
+            let mut rows = indexmap::IndexSet::new();
+            let numbers: Vec<i64> = of_states.map(|valuation| rows.insert_full(valuation).0 as i64).collect();
+            (tables.integers("valuation", numbers, node).0, rows.into_iter().collect())
+        } else {
+            (node, of_states.collect())
+        };
     let (mut fields, mut observables) = (Vec::new(), Vec::new());
     for (column, domain) in domains.iter().enumerate() {
         let entry = |&row: &u32| domain.entries[valuations.list[row as usize][column] as usize];
@@ -62,7 +64,8 @@ struct Tables<'a> {
 
 impl Tables<'_> {
     fn lookup(&mut self, name: &str, ty: Type, entries: Vec<Value>, index: ExprId) -> (ExprId, Type) {
-        let table = self.model.tables.alloc(Table { name: name.into(), ty: ty.clone(), entries: Arc::new(entries) });
+        let table =
+            self.model.tables.alloc(Table { name: name.into(), ty: ty.clone(), entries: Arc::new(entries) });
         (self.model.exprs.add(Expr::Lookup(table, index)), ty)
     }
 
@@ -82,7 +85,8 @@ impl Tables<'_> {
     }
 
     fn successor(&mut self, graph: &Graph, rule: &mut Rule) -> ExprId {
-        let degrees: Vec<i64> = (0..graph.states()).map(|state| graph.successors(state).len() as i64).collect();
+        let degrees: Vec<i64> =
+            (0..graph.states()).map(|state| graph.successors(state).len() as i64).collect();
         let widest = degrees.iter().copied().max().unwrap_or(1);
         let (degree, _) = self.integers("degree", degrees, self.node);
         let starts = (0..graph.states()).map(|state| graph.first[graph.node_of(state) as usize].into());
@@ -132,7 +136,12 @@ impl Tables<'_> {
         let scalars = entries.iter().map(|entry| scalar(entry).unwrap_or(filler));
         match domain.sort {
             Sort::Text => {}
-            Sort::Bool => fields.push(self.lookup(name, Type::Bool, scalars.map(|bit| Value::Bool(bit == 1)).collect(), index)),
+            Sort::Bool => fields.push(self.lookup(
+                name,
+                Type::Bool,
+                scalars.map(|bit| Value::Bool(bit == 1)).collect(),
+                index,
+            )),
             Sort::Number { .. } => fields.push(self.integers(name, scalars.collect(), index)),
         }
         let (expr, ty) = fields[fields.len() - 1].clone();

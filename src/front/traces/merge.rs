@@ -31,7 +31,14 @@ pub struct Merger {
 impl Merger {
     pub fn new(merge: Merge) -> Self {
         let nodes = IndexSet::from_iter([(u32::MAX, u32::MAX)]);
-        Merger { merge, nodes, pasts: IndexSet::default(), edges: HashMap::default(), last: vec![false], runs: 0 }
+        Merger {
+            merge,
+            nodes,
+            pasts: IndexSet::default(),
+            edges: HashMap::default(),
+            last: vec![false],
+            runs: 0,
+        }
     }
 
     fn add_edge(&mut self, from: u32, valuation: u32) -> u32 {
@@ -41,7 +48,10 @@ impl Merger {
             Merge::State => 0,
             Merge::Prefix => from,
             Merge::Window(width) => {
-                let seen = self.pasts.get_index(past as usize).map_or(Vec::new(), |past| [past, &[previous][..]].concat());
+                let seen = self
+                    .pasts
+                    .get_index(past as usize)
+                    .map_or(Vec::new(), |past| [past, &[previous][..]].concat());
                 self.pasts.insert_full(seen[seen.len().saturating_sub(width - 1)..].into()).0 as u32
             }
         };
@@ -54,7 +64,8 @@ impl Merger {
     /// Numbers the nodes breadth first, and siblings by the rank of their valuations, so that the
     /// graph does not depend on the order of the runs.
     pub fn into_graph(self, rank: &[u32]) -> Graph {
-        let mut edges: Vec<_> = self.edges.into_iter().map(|((from, next), to)| (from, rank[next as usize], to)).collect();
+        let mut edges: Vec<_> =
+            self.edges.into_iter().map(|((from, next), to)| (from, rank[next as usize], to)).collect();
         edges.sort_unstable();
         let mut offsets = vec![0; self.nodes.len() + 1];
         edges.iter().for_each(|&(from, _, _)| offsets[from as usize + 1] += 1);
@@ -101,8 +112,9 @@ impl Follower for Merger {
             None if self.nodes.len() <= MAX_NODES => self.add_edge(*node, valuation),
             None => {
                 let message = format!("the merged model has more than {MAX_NODES} nodes");
-                let error = Diagnostic::error(crate::front::codes::TOO_LARGE, message)
-                    .hint("take fewer `--vars`, turn readings into bands with `--derive`, or `--merge state`");
+                let error = Diagnostic::error(crate::front::codes::TOO_LARGE, message).hint(
+                    "take fewer `--vars`, turn readings into bands with `--derive`, or `--merge state`",
+                );
                 return Err(Remark::at(line, error));
             }
         };

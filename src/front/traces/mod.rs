@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use self::derive::Slot;
 use self::domain::{Domain, Sort};
 use self::formats::Patterns;
-use self::input::{Failure, Remark};
+use self::input::Failure;
 use self::merge::Merger;
 pub use self::options::{Fill, Merge, Options};
 use self::plan::{Grouping, Plan, Planner};
@@ -53,24 +53,33 @@ pub fn read(paths: &[PathBuf], options: &Options, cx: &mut Context) -> Result<(M
             Ok(()) => None,
             Err(Interruption::Regroup(file)) => {
                 let grouping = &mut plan.files[file].grouping;
-                *grouping = if *grouping == Grouping::Ascending { Grouping::Contiguous } else { Grouping::Interleaved };
+                *grouping = if *grouping == Grouping::Ascending {
+                    Grouping::Contiguous
+                } else {
+                    Grouping::Interleaved
+                };
                 continue;
             }
             Err(Interruption::NewColumn) => {
                 (plan, notes) = make_plan(&logs, true, cx)?;
                 continue;
             }
-            Err(Interruption::Unreadable(file, error)) => return Err(cx.unreadable(&paths[file], Span::NONE, &error)),
+            Err(Interruption::Unreadable(file, error)) => {
+                return Err(cx.unreadable(&paths[file], Span::NONE, &error));
+            }
             Err(Interruption::TooManyErrors) => {
                 Some(Diagnostic::note(codes::SKIPPED, "there are too many errors to read the rest"))
             }
         };
         let variables = plan.variables.iter().zip(&valuations.variables);
-        let domains: Vec<Domain> = variables.map(|(variable, values)| Domain::new(&variable.name, values)).collect();
+        let domains: Vec<Domain> =
+            variables.map(|(variable, values)| Domain::new(&variable.name, values)).collect();
         if keep_spellings(&mut plan, &domains, &valuations) {
             continue;
         }
-        remarks.extend(domains.iter().zip(&valuations.variables).flat_map(|(domain, values)| domain.doubts(values)));
+        remarks.extend(
+            domains.iter().zip(&valuations.variables).flat_map(|(domain, values)| domain.doubts(values)),
+        );
         notes.into_iter().for_each(|note| cx.diagnostics.push(note));
         input::report(remarks, paths, options.encoding, cx);
         last_word.into_iter().for_each(|note| cx.diagnostics.push(note));
@@ -96,16 +105,20 @@ fn make_plan(logs: &Logs, whole: bool, cx: &mut Context) -> Result<(Plan, Vec<Di
         said.into_iter().for_each(|diagnostic| cx.diagnostics.push(diagnostic));
         return Err(Reported);
     }
-    for (file, clock) in plan.files.iter_mut().enumerate().filter_map(|(file, plan)| Some((file, plan.clock.as_mut()?))) {
-        clock.order = logs.date_order(file, clock.column, cx.loader).map_err(|failure| report(logs, file, failure, cx))?;
+    for (file, clock) in
+        plan.files.iter_mut().enumerate().filter_map(|(file, plan)| Some((file, plan.clock.as_mut()?)))
+    {
+        clock.order = logs
+            .date_order(file, clock.column, cx.loader)
+            .map_err(|failure| report(logs, file, failure, cx))?;
     }
     Ok((plan, said))
 }
 
 fn report(logs: &Logs, file: usize, failure: Failure, cx: &mut Context) -> Reported {
-    let remark: Box<Remark> = match failure {
+    let remark = match failure {
         Failure::File(error) => return cx.unreadable(&logs.paths[file], Span::NONE, &error),
-        Failure::Line(remark) => remark,
+        Failure::Line(remark) => *remark,
     };
     input::report(vec![(file, remark)], &logs.paths, logs.options.encoding, cx);
     Reported
@@ -147,7 +160,8 @@ fn build(
             && valuations.list.iter().all(|valuation| valuation[column] == first)
         {
             let value = valuations.variables[column].list[first as usize].shown();
-            let note = Diagnostic::note(codes::CONSTANT, format!("`{}` is `{value}` on every row", variable.name));
+            let note =
+                Diagnostic::note(codes::CONSTANT, format!("`{}` is `{value}` on every row", variable.name));
             cx.diagnostics.push(note.label(plan.derivations.list[index].span, "derived here"));
         }
     }
@@ -162,7 +176,8 @@ fn build(
 
     let file_name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let files: Vec<String> = logs.paths.iter().map(file_name).collect();
-    let stem = files.first().and_then(|file| file.split('.').next()).filter(|stem| !matches!(*stem, "" | "-"));
+    let stem =
+        files.first().and_then(|file| file.split('.').next()).filter(|stem| !matches!(*stem, "" | "-"));
     let mut model = Model::new(stem.unwrap_or("runs"));
     model.about.files = files;
     let variable = lower::lower(&mut model, &graph, domains, valuations);

@@ -2,17 +2,49 @@
 
 /// Best first, and without case or punctuation.
 const RUNS: &[&str] = &[
-    "caseconceptname", "run", "runid", "trace", "traceid", "case", "caseid", "runno", "runnumber", "runname",
-    "traceno", "tracenumber", "caseno", "casenumber", "execution", "executionid", "episode", "episodeid", "trial",
-    "trialid", "sessionid",
+    "caseconceptname",
+    "run",
+    "runid",
+    "trace",
+    "traceid",
+    "case",
+    "caseid",
+    "runno",
+    "runnumber",
+    "runname",
+    "traceno",
+    "tracenumber",
+    "caseno",
+    "casenumber",
+    "execution",
+    "executionid",
+    "episode",
+    "episodeid",
+    "trial",
+    "trialid",
+    "sessionid",
 ];
 
 const TIMES: &[&str] = &[
-    "timetimestamp", "timestamp", "datetime", "time", "ts", "eventtime", "logtime", "simtime", "unixtime",
-    "completetimestamp", "elapsed", "elapsedtime", "uptime", "millis", "date",
+    "timetimestamp",
+    "timestamp",
+    "datetime",
+    "time",
+    "ts",
+    "eventtime",
+    "logtime",
+    "simtime",
+    "unixtime",
+    "completetimestamp",
+    "elapsed",
+    "elapsedtime",
+    "uptime",
+    "millis",
+    "date",
 ];
 
-const TIME_UNITS: &[&str] = &["", "s", "sec", "secs", "seconds", "ms", "millis", "us", "µs", "ns", "min", "utc"];
+const TIME_UNITS: &[&str] =
+    &["", "s", "sec", "secs", "seconds", "ms", "millis", "us", "µs", "ns", "min", "utc"];
 
 const IDS: &[&str] = &["id", "uuid", "guid", "index", "idx", "row", "line", "seq", "no", "nr", "instance"];
 

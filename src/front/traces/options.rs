@@ -37,7 +37,13 @@ pub struct Options {
     pub regex: Vec<String>,
 
     /// With --regex: a line that matches this ends a run
-    #[arg(long, alias = "run-separator", value_name = "PATTERN", requires = "regex", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        alias = "run-separator",
+        value_name = "PATTERN",
+        requires = "regex",
+        allow_hyphen_values = true
+    )]
     pub separator: Option<String>,
 
     /// Which rows become one node: time, state, prefix or window=K [default: time]

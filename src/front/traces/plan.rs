@@ -128,7 +128,8 @@ impl<'a> Planner<'a> {
         let column = survey.columns.get_index_of(name);
         if column.is_none() && survey.rows > 0 && !matches!(survey.format, Format::Json | Format::Xes) {
             let message = format!("`{}` has no column `{name}`, so it is empty there", self.path(file));
-            self.said.push(Diagnostic::warning(codes::MISSING_COLUMN, message).suggest(name, &survey.columns));
+            self.said
+                .push(Diagnostic::warning(codes::MISSING_COLUMN, message).suggest(name, &survey.columns));
         }
         column.unwrap_or(usize::MAX)
     }
@@ -136,7 +137,11 @@ impl<'a> Planner<'a> {
     fn file(&mut self, file: usize, run: Option<&str>, order: Option<&str>) -> FilePlan {
         let survey = &self.surveys[file];
         let usual = survey.run.first().copied();
-        let run = if self.options.run.is_some() { run.and_then(|name| survey.columns.get_index_of(name)) } else { usual };
+        let run = if self.options.run.is_some() {
+            run.and_then(|name| survey.columns.get_index_of(name))
+        } else {
+            usual
+        };
         if let (None, [best, other, ..]) = (&self.options.run, &survey.run[..]) {
             let (best, other) = (&survey.columns[*best], &survey.columns[*other]);
             let message = format!("`{best}` is taken as the run column, but `{other}` could be it too");
@@ -145,7 +150,8 @@ impl<'a> Planner<'a> {
         let column = match order {
             Some(name) => survey.columns.get_index_of(name).or_else(|| {
                 let message = format!("`{}` has no column `{name}` to order its rows by", self.path(file));
-                self.said.extend((survey.rows > 0).then(|| Diagnostic::error(codes::UNKNOWN_COLUMN, message)));
+                self.said
+                    .extend((survey.rows > 0).then(|| Diagnostic::error(codes::UNKNOWN_COLUMN, message)));
                 None
             }),
             None if self.options.file_order => None,
@@ -156,7 +162,11 @@ impl<'a> Planner<'a> {
             inputs: Vec::new(),
             run,
             sections: survey.format != Format::Xes || run == usual || run.is_none(),
-            clock: column.map(|column| Clock { name: survey.columns[column].clone(), column, order: DateOrder::DayFirst }),
+            clock: column.map(|column| Clock {
+                name: survey.columns[column].clone(),
+                column,
+                order: DateOrder::DayFirst,
+            }),
             grouping: Grouping::Ascending,
         }
     }
@@ -174,8 +184,10 @@ impl<'a> Planner<'a> {
             .filter(|candidate| !split || candidate.2 != Timing::Readable(Kind::TimeOfDay))
             .min_by_key(|(_, name, _)| names::time_rank(name).unwrap_or(usize::MAX))?;
         if timing == Timing::Unreadable {
-            let message = format!("the times in `{name}` are in no known form, so their order is not checked");
-            self.said.push(Diagnostic::warning(codes::NOT_A_TIME, message).hint("`--file-order` accepts that"));
+            let message =
+                format!("the times in `{name}` are in no known form, so their order is not checked");
+            self.said
+                .push(Diagnostic::warning(codes::NOT_A_TIME, message).hint("`--file-order` accepts that"));
             return None;
         }
         Some(column)
@@ -184,7 +196,9 @@ impl<'a> Planner<'a> {
     fn reason(&self, name: &str, order: Option<&str>) -> Option<Reason> {
         let profiles = || {
             let surveys = self.surveys.iter().filter(|survey| survey.rows > 0);
-            surveys.filter_map(|survey| Some((survey.rows, &survey.profiles[survey.columns.get_index_of(name)?])))
+            surveys.filter_map(|survey| {
+                Some((survey.rows, &survey.profiles[survey.columns.get_index_of(name)?]))
+            })
         };
         let long_enough = names::is_index(name) || profiles().any(|(rows, _)| rows >= ROWS_FOR_AN_ID);
         if profiles().any(|(_, profile)| profile.time.is_some()) {
@@ -197,9 +211,17 @@ impl<'a> Planner<'a> {
     }
 
     /// The columns that are variables when `--vars` does not say.
-    fn usual_columns(&mut self, files: &[FilePlan], order: Option<&str>, derivations: &Derivations) -> Vec<String> {
-        let runs: BTreeSet<&String> =
-            files.iter().zip(self.surveys).filter_map(|(plan, survey)| Some(&survey.columns[plan.run?])).collect();
+    fn usual_columns(
+        &mut self,
+        files: &[FilePlan],
+        order: Option<&str>,
+        derivations: &Derivations,
+    ) -> Vec<String> {
+        let runs: BTreeSet<&String> = files
+            .iter()
+            .zip(self.surveys)
+            .filter_map(|(plan, survey)| Some(&survey.columns[plan.run?]))
+            .collect();
         let mut chosen: IndexMap<&String, Option<Reason>> = IndexMap::new();
         for name in self.columns.iter().filter(|name| !runs.contains(name)) {
             if self.mentioned.contains(name) {
@@ -219,8 +241,11 @@ impl<'a> Planner<'a> {
             (Reason::Order, "as it only orders the rows", ""),
         ];
         for (reason, one, many) in explanations {
-            let left: Vec<_> =
-                chosen.iter().filter(|entry| *entry.1 == Some(reason)).map(|(name, _)| format!("`{name}`")).collect();
+            let left: Vec<_> = chosen
+                .iter()
+                .filter(|entry| *entry.1 == Some(reason))
+                .map(|(name, _)| format!("`{name}`"))
+                .collect();
             let message = match &left[..] {
                 [] => continue,
                 [name] => format!("{name} is left out, {one}"),
@@ -232,7 +257,12 @@ impl<'a> Planner<'a> {
         chosen.into_iter().filter(|(_, reason)| reason.is_none()).map(|(name, _)| name.clone()).collect()
     }
 
-    fn variables(&mut self, files: &[FilePlan], order: Option<&str>, derivations: &mut Derivations) -> Vec<Planned> {
+    fn variables(
+        &mut self,
+        files: &[FilePlan],
+        order: Option<&str>,
+        derivations: &mut Derivations,
+    ) -> Vec<Planned> {
         let mut names = Columns::default();
         if self.options.vars.is_empty() {
             names.extend(self.usual_columns(files, order, derivations));
@@ -241,7 +271,8 @@ impl<'a> Planner<'a> {
             let derived = derivations.position(name.trim()).map(|_| name.trim().to_owned());
             names.extend(derived.or_else(|| self.column("--vars", name)));
         }
-        let results = derivations.list.iter().filter(|derived| !derived.used || self.mentioned.contains(&derived.name));
+        let results =
+            derivations.list.iter().filter(|derived| !derived.used || self.mentioned.contains(&derived.name));
         names.extend(results.map(|derived| derived.name.clone()));
         let has_rows = self.surveys.iter().any(|survey| survey.rows > 0);
         if names.is_empty() && self.options.vars.is_empty() && has_rows {
@@ -249,7 +280,10 @@ impl<'a> Planner<'a> {
             self.said.push(error.hint("name the variables with `--vars`"));
         }
         let plan = |name: String| {
-            let profiles = self.surveys.iter().filter_map(|survey| survey.profiles.get(survey.columns.get_index_of(&name)?));
+            let profiles = self
+                .surveys
+                .iter()
+                .filter_map(|survey| survey.profiles.get(survey.columns.get_index_of(&name)?));
             let (slot, declared) = match derivations.position(&name) {
                 Some(index) => (Slot::Derived(index), derivations.list[index].formula.outcomes()),
                 None => {

@@ -67,7 +67,9 @@ impl Recording {
         ];
         notes.extend(self.logs.options.derive.iter().map(|text| format!("Derived: {}.", text.trim())));
         if self.is_open_ended() {
-            notes.push("Open-ended: an obligation that is still open when a run ends is not a failure.".into());
+            notes.push(
+                "Open-ended: an obligation that is still open when a run ends is not a failure.".into(),
+            );
         }
         notes
     }
@@ -100,7 +102,8 @@ impl Recording {
     }
 
     fn next(&self, from: Option<u32>, valuation: u32) -> Option<u32> {
-        let rank_of = |state: u32| self.graph.valuations.get(state as usize).map(|&own| self.rank[own as usize]);
+        let rank_of =
+            |state: u32| self.graph.valuations.get(state as usize).map(|&own| self.rank[own as usize]);
         let wanted = *self.rank.get(valuation as usize)?;
         let before = |state: u32| rank_of(state).is_some_and(|rank| rank < wanted);
         let found = match from {

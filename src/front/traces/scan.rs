@@ -47,7 +47,7 @@ pub struct Scan<'a, F: Follower> {
     pub follower: F,
     pub valuations: Valuations,
     /// Each with the index of its file.
-    pub remarks: Vec<(usize, Box<Remark>)>,
+    pub remarks: Vec<(usize, Remark)>,
     errors: usize,
 }
 
@@ -100,7 +100,7 @@ impl<'a, F: Follower> Scan<'a, F> {
     fn fail(&mut self, file: usize, failure: impl Into<Failure>) -> Result<(), Interruption> {
         match failure.into() {
             Failure::File(error) => return Err(Interruption::Unreadable(file, error)),
-            Failure::Line(remark) => self.remarks.push((file, remark)),
+            Failure::Line(remark) => self.remarks.push((file, *remark)),
         }
         self.errors += 1;
         if self.errors < MAX_ERRORS { Ok(()) } else { Err(Interruption::TooManyErrors) }
@@ -163,7 +163,13 @@ impl<'a, F: Follower> Scan<'a, F> {
     }
 
     #[inline]
-    fn row(&mut self, file: usize, plan: &FilePlan, row: &Row, run: &mut Open<F::Run>) -> Result<(), Box<Remark>> {
+    fn row(
+        &mut self,
+        file: usize,
+        plan: &FilePlan,
+        row: &Row,
+        run: &mut Open<F::Run>,
+    ) -> Result<(), Box<Remark>> {
         if let Some(clock) = &plan.clock {
             let sorting = self.logs.options.order.is_some();
             let text = row.cell(clock.column);
@@ -201,7 +207,8 @@ impl<'a, F: Follower> Scan<'a, F> {
         let valuation = if self.logs.options.fill.is_some() {
             let filled = &mut run.held.get_or_insert_default().filled;
             filled.resize(self.plan.derivations.inputs.len(), Vec::new());
-            for (index, last) in filled.iter_mut().enumerate().filter(|(index, _)| !input(*index).is_empty()) {
+            for (index, last) in filled.iter_mut().enumerate().filter(|(index, _)| !input(*index).is_empty())
+            {
                 input(index).clone_into(last);
             }
             self.valuations.of(self.plan, place, |index| &filled[index])?
@@ -220,7 +227,9 @@ impl<'a, F: Follower> Scan<'a, F> {
                     self.fail(file, remark)?;
                 }
                 for &(_, line, first) in &held.rows {
-                    if let Err(remark) = self.step(&mut run, (file, line), |input| held.cells.cell(first + input)) {
+                    if let Err(remark) =
+                        self.step(&mut run, (file, line), |input| held.cells.cell(first + input))
+                    {
                         self.fail(file, remark)?;
                     }
                 }
@@ -232,8 +241,12 @@ impl<'a, F: Follower> Scan<'a, F> {
 
     fn doubtful_order(&self, file: usize, rows: &[(Moment, u64, usize)]) -> Option<Box<Remark>> {
         let clock = self.plan.files[file].clock.as_ref().filter(|clock| clock.order == DateOrder::Unknown)?;
-        let [(_, line, _), (_, other, _)] = rows.array_windows().find(|[one, next]| next.0.swapped() < one.0.swapped())?;
-        let message = format!("whether this row comes before line {other} depends on whether `{}` has the day or the month first", clock.name);
+        let [(_, line, _), (_, other, _)] =
+            rows.array_windows().find(|[one, next]| next.0.swapped() < one.0.swapped())?;
+        let message = format!(
+            "whether this row comes before line {other} depends on whether `{}` has the day or the month first",
+            clock.name
+        );
         let error = Diagnostic::error(codes::NOT_A_TIME, message).hint("save the dates like `2024-01-31`");
         Some(Remark::at(*line, error))
     }
@@ -256,10 +269,14 @@ fn not_a_time(clock: &Clock, text: &[u8], line: u64, sorting: bool) -> Box<Remar
 }
 
 fn backwards(clock: &Clock, text: &[u8], line: u64, earlier: u64) -> Box<Remark> {
-    let message = format!("`{}` runs backwards: this row is earlier than line {earlier} of the same run", clock.name);
+    let message =
+        format!("`{}` runs backwards: this row is earlier than line {earlier} of the same run", clock.name);
     let quote = if clock.name.contains(' ') { "'" } else { "" };
     let error = Diagnostic::error(codes::BACKWARDS, message)
-        .hint(format!("`--order {quote}{}{quote}` sorts each run; `--file-order` keeps the rows as they are", clock.name))
+        .hint(format!(
+            "`--order {quote}{}{quote}` sorts each run; `--file-order` keeps the rows as they are",
+            clock.name
+        ))
         .hint("if a new run starts here, name the column that tells runs apart with `--run`");
     Remark::on(line, text, error)
 }

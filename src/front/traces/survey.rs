@@ -139,7 +139,9 @@ impl Profile {
 fn timing(name: &str, column: usize, run: Option<usize>, rows: &[Row]) -> Option<Timing> {
     let given = rows.iter().map(|row| row.cell(column)).filter(|cell| !Cell::parse(cell).is_placeholder());
     let cells: Vec<&[u8]> = given.take(TIME_SAMPLE).collect();
-    let read = |cell| Moment::parse(cell, DateOrder::DayFirst).or_else(|| Moment::parse(cell, DateOrder::MonthFirst));
+    let read = |cell| {
+        Moment::parse(cell, DateOrder::DayFirst).or_else(|| Moment::parse(cell, DateOrder::MonthFirst))
+    };
     let kinds: Vec<Kind> = cells.iter().filter_map(|cell| Some(read(cell)?.kind)).collect();
     let mostly = |kind: &Kind| 2 * kinds.iter().filter(|other| *other == kind).count() > cells.len();
     let kind = [Kind::Date, Kind::TimeOfDay, Kind::Number].into_iter().find(mostly);
@@ -154,7 +156,10 @@ fn timing(name: &str, column: usize, run: Option<usize>, rows: &[Row]) -> Option
     let named = names::time_rank(name).is_some();
     match kind {
         Some(kind) if named || kind == Kind::Date || name == "t" && rising() => Some(Timing::Readable(kind)),
-        None if named && !cells.is_empty() && cells.iter().all(|cell| cell.iter().any(u8::is_ascii_digit)) => {
+        None if named
+            && !cells.is_empty()
+            && cells.iter().all(|cell| cell.iter().any(u8::is_ascii_digit)) =>
+        {
             Some(Timing::Unreadable)
         }
         _ => None,

@@ -1,10 +1,10 @@
 //! Reads times, in order to compare them.
 
+use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
-use jiff::SignedDuration;
 
 use super::decimal::Decimal;
 
@@ -12,8 +12,18 @@ use super::decimal::Decimal;
 const PLACES: u32 = 18;
 
 const DATES: &[&str] = &[
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d/%b/%Y", "%b %d, %Y",
-    "%B %d, %Y", "%b %d %Y", "%a, %d %b %Y",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%d/%b/%Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%b %d %Y",
+    "%a, %d %b %Y",
 ];
 const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];
@@ -90,7 +100,11 @@ impl Moment {
         let swap = || {
             let since = SignedDuration::new(self.ticks.0, self.ticks.1.try_into().ok()?);
             let civil = DateTime::ZERO.checked_add(since).ok()?;
-            Some(Moment::at(self.kind, civil.with().month(civil.day()).day(civil.month()).build().ok()?, Offset::UTC))
+            Some(Moment::at(
+                self.kind,
+                civil.with().month(civil.day()).day(civil.month()).build().ok()?,
+                Offset::UTC,
+            ))
         };
         swap().filter(|_| self.kind == Kind::Date).unwrap_or(self)
     }
@@ -101,7 +115,9 @@ fn time_of_day(text: &[u8]) -> Option<(Time, Offset)> {
         let (fields, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
         let offset = match text[length..].trim_ascii() {
             b"" | b"Z" | b"UTC" | b"GMT" => Offset::UTC,
-            zone => ["%:z", "%z"].iter().find_map(|format| BrokenDownTime::parse(format, zone).ok()?.offset())?,
+            zone => {
+                ["%:z", "%z"].iter().find_map(|format| BrokenDownTime::parse(format, zone).ok()?.offset())?
+            }
         };
         Some((fields.to_time().ok()?, offset))
     })
@@ -109,5 +125,6 @@ fn time_of_day(text: &[u8]) -> Option<(Time, Offset)> {
 
 /// Whether it starts with a date whose first two numbers could be a day and a month in either order.
 pub fn has_either_order(text: &[u8]) -> bool {
-    !text.iter().take(3).all(u8::is_ascii_digit) && DAY_FIRST.iter().any(|format| BrokenDownTime::parse_prefix(format, text).is_ok())
+    !text.iter().take(3).all(u8::is_ascii_digit)
+        && DAY_FIRST.iter().any(|format| BrokenDownTime::parse_prefix(format, text).is_ok())
 }

@@ -97,8 +97,13 @@ impl Valuations {
             match derivation.formula.value(&|slot| cell(slot, &input, &self.derived)) {
                 Ok(value) => value.write(&mut self.key),
                 Err(undefined) => {
-                    let message = format!("`{}` has no value on this row: {}", derivation.name, undefined.reason);
-                    return Err(Remark::on(line, &undefined.culprit, Diagnostic::error(codes::DERIVATION, message)));
+                    let message =
+                        format!("`{}` has no value on this row: {}", derivation.name, undefined.reason);
+                    return Err(Remark::on(
+                        line,
+                        &undefined.culprit,
+                        Diagnostic::error(codes::DERIVATION, message),
+                    ));
                 }
             }
             self.derived.push(&self.key);

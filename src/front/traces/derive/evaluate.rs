@@ -53,7 +53,9 @@ impl Formula {
             Formula::Word(word) => Cell::Word(word.as_bytes()),
             Formula::Not(operand) => Cell::Bool(!operand.holds(cells)?),
             Formula::Absolute(operand) => match operand.number(cells)? {
-                Some(number) if number < Decimal::ZERO => compute(Arithmetic::Subtract, Decimal::ZERO, number)?,
+                Some(number) if number < Decimal::ZERO => {
+                    compute(Arithmetic::Subtract, Decimal::ZERO, number)?
+                }
                 number => number.map_or(Cell::EMPTY, Cell::Number),
             },
             Formula::Compare(comparison, sides) => {
@@ -68,10 +70,12 @@ impl Formula {
                     Comparison::AtLeast => order()?.is_some_and(|order| order.is_ge()),
                 })
             }
-            Formula::Compute(operation, sides) => match sides[0].number(cells)?.zip(sides[1].number(cells)?) {
-                Some((left, right)) => compute(*operation, left, right)?,
-                None => Cell::EMPTY,
-            },
+            Formula::Compute(operation, sides) => {
+                match sides[0].number(cells)?.zip(sides[1].number(cells)?) {
+                    Some((left, right)) => compute(*operation, left, right)?,
+                    None => Cell::EMPTY,
+                }
+            }
             Formula::If(parts) => parts[if parts[0].holds(cells)? { 1 } else { 2 }].value(cells)?,
             Formula::Band { value, limits, labels } => match value.number(cells)? {
                 Some(number) => labels[limits.partition_point(|limit| *limit <= number)].value(cells)?,
@@ -91,7 +95,11 @@ impl Formula {
     }
 
     /// Quoted text is compared letter for letter, so that `"1.10"` is not `1.1`.
-    fn equals<'a>(&'a self, other: &'a Formula, cells: &impl Fn(Slot) -> &'a [u8]) -> Result<bool, Undefined> {
+    fn equals<'a>(
+        &'a self,
+        other: &'a Formula,
+        cells: &impl Fn(Slot) -> &'a [u8],
+    ) -> Result<bool, Undefined> {
         match (self, other) {
             (Formula::Slot(slot), Formula::Word(word)) | (Formula::Word(word), Formula::Slot(slot)) => {
                 Ok(cells(*slot) == word.as_bytes())

@@ -47,14 +47,16 @@ impl Derivations {
                 .label(Span::new(file, at), "here")),
         });
         let definition = grammar::DefinitionParser::new().parse(tokens).map_err(|error| {
-            syntax_error(sources, file, error).hint("write `NAME := EXPRESSION`, and quote a name like \"org:group\"")
+            syntax_error(sources, file, error)
+                .hint("write `NAME := EXPRESSION`, and quote a name like \"org:group\"")
         })?;
         let (name, span) = (definition.name.to_owned(), Span::new(file, definition.at));
         if let Some(earlier) = self.list.iter().find(|earlier| earlier.name == name) {
             let error = Diagnostic::error(codes::DERIVATION, format!("`{name}` is derived twice"));
             return Err(error.label(span, "here").label(earlier.span, "and here"));
         }
-        let formula = Resolver { derivations: self, columns, file, depth: 0 }.term(&definition.value, Wanted::Data);
+        let formula =
+            Resolver { derivations: self, columns, file, depth: 0 }.term(&definition.value, Wanted::Data);
         // One that is wrong still has its name, so that its uses are not reported too.
         let kept = formula.clone().unwrap_or(Formula::Bool(false));
         self.list.push(Derivation { name, span, formula: kept, used: false });
@@ -160,8 +162,11 @@ impl Resolver<'_> {
                 ("abs", [operand]) => Formula::Absolute(Box::new(self.term(operand, Wanted::Number)?)),
                 ("band", [value, rest @ ..]) if !rest.is_empty() => self.band(term, value, rest)?,
                 _ => {
-                    let hint = "there are `abs(x)`, `band(x, 10, 20)` and `band(x, low, 10, normal, 20, high)`";
-                    return Err(self.error(term, format!("no function `{function}` takes these arguments")).hint(hint));
+                    let hint =
+                        "there are `abs(x)`, `band(x, 10, 20)` and `band(x, low, 10, normal, 20, high)`";
+                    return Err(self
+                        .error(term, format!("no function `{function}` takes these arguments"))
+                        .hint(hint));
                 }
             },
         })
@@ -177,10 +182,13 @@ impl Resolver<'_> {
             _ => names::find(name, self.columns.iter()),
         };
         match column {
-            Some(column) => Ok(Formula::Slot(Slot::Input(self.derivations.inputs.insert_full(column.clone()).0))),
+            Some(column) => {
+                Ok(Formula::Slot(Slot::Input(self.derivations.inputs.insert_full(column.clone()).0)))
+            }
             None if wanted == Wanted::Anything => Ok(Formula::Word(name.to_owned())),
             None => {
-                let known = self.columns.iter().chain(self.derivations.list.iter().map(|earlier| &earlier.name));
+                let known =
+                    self.columns.iter().chain(self.derivations.list.iter().map(|earlier| &earlier.name));
                 let error = Diagnostic::error(codes::UNKNOWN_COLUMN, format!("no column is called `{name}`"));
                 Err(error.label(Span::new(self.file, term.at.clone()), "here").suggest(name, known))
             }
@@ -211,7 +219,9 @@ impl Resolver<'_> {
         };
         let limits = limits.into_iter().map(|limit| self.constant(limit)).collect::<Result<Vec<_>, _>>()?;
         match labels {
-            Some(labels) if labels.len() == limits.len() + 1 && limits.is_sorted_by(|low, high| low < high) => {
+            Some(labels)
+                if labels.len() == limits.len() + 1 && limits.is_sorted_by(|low, high| low < high) =>
+            {
                 Ok(Formula::Band { value, limits, labels })
             }
             _ => Err(self

@@ -36,10 +36,13 @@ impl Dissertation {
                 match columns.last() {
                     None => "no variable is declared above this line".to_owned(),
                     Some(name) if named => format!("`{name}` has no line of values"),
-                    Some(_) => return Ok(Dissertation { input, columns, declared, run: Vec::new(), position: 0 }),
+                    Some(_) => {
+                        return Ok(Dissertation { input, columns, declared, run: Vec::new(), position: 0 });
+                    }
                 }
             } else {
-                let found: Vec<_> = words(&text).map(|word| input::text(word, line)).collect::<Result<_, _>>()?;
+                let found: Vec<_> =
+                    words(&text).map(|word| input::text(word, line)).collect::<Result<_, _>>()?;
                 match &found[..] {
                     [] => {}
                     _ if named => declared.push(found.iter().cloned().collect()),

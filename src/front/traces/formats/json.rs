@@ -116,7 +116,9 @@ impl Flattener {
                     self.object(value, depth + 1, row)?;
                     continue;
                 }
-                [b'[', ..] => serde_json::from_str::<serde_json::Value>(value).map_err(invalid)?.to_string().into(),
+                [b'[', ..] => {
+                    serde_json::from_str::<serde_json::Value>(value).map_err(invalid)?.to_string().into()
+                }
                 [b'"', ..] => serde_json::from_str::<Text>(value).map_err(invalid)?.0,
                 b"null" => "".into(),
                 _ => value.into(),
@@ -124,7 +126,8 @@ impl Flattener {
             let column = super::column(&mut self.columns, &self.path, line)?;
             self.given_in.resize(self.columns.len(), 0);
             if std::mem::replace(&mut self.given_in[column], self.rows) == self.rows {
-                let error = Diagnostic::error(codes::MALFORMED, format!("this row gives `{}` twice", self.path));
+                let error =
+                    Diagnostic::error(codes::MALFORMED, format!("this row gives `{}` twice", self.path));
                 return Err(Remark::on(line, key.as_bytes(), error));
             }
             row.set(column, cell.as_bytes());

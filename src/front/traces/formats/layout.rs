@@ -16,8 +16,9 @@ const SAMPLE_ROWS: usize = 200;
 const MAX_PREAMBLE: usize = 40;
 
 const UNITS: &[&str] = &[
-    "-", "%", "s", "ms", "us", "µs", "ns", "sec", "min", "h", "m", "mm", "cm", "km", "m/s", "km/h", "g", "kg", "°C",
-    "°F", "degC", "deg", "rad", "V", "mV", "mA", "kW", "kWh", "Hz", "rpm", "Pa", "kPa", "bar", "psi", "Nm",
+    "-", "%", "s", "ms", "us", "µs", "ns", "sec", "min", "h", "m", "mm", "cm", "km", "m/s", "km/h", "g",
+    "kg", "°C", "°F", "degC", "deg", "rad", "V", "mV", "mA", "kW", "kWh", "Hz", "rpm", "Pa", "kPa", "bar",
+    "psi", "Nm",
 ];
 
 pub struct Layout {
@@ -39,7 +40,8 @@ impl Layout {
             let rows = sample(head, delimiter);
             let (width, count) = usual_width(&rows);
             // A delimiter that the header lacks belongs to the values.
-            let splits_names = rows.iter().take(MAX_PREAMBLE).any(|row| row.cells.len() > 1 && names_columns(row));
+            let splits_names =
+                rows.iter().take(MAX_PREAMBLE).any(|row| row.cells.len() > 1 && names_columns(row));
             let score = count + if splits_names { SAMPLE_ROWS } else { 0 };
             if width > 1 && score > best_score {
                 (best, best_score) = ((delimiter, rows), score);
@@ -100,9 +102,11 @@ fn header_index(rows: &[Row], width: usize) -> usize {
         let alone = filled(row) == 1 && !row.cell(0).is_empty();
         filled(row) == 0 || comment || alone && top.iter().any(|other| filled(other) > 1) && width > 1
     };
-    let first = top.iter().position(|row| !is_title(row)).or_else(|| rows.iter().position(|row| filled(row) > 0));
+    let first =
+        top.iter().position(|row| !is_title(row)).or_else(|| rows.iter().position(|row| filled(row) > 0));
     let Some(first) = first else { return rows.len() };
-    let has_run = |row: &Row| row.cells().any(|cell| names::run_rank(&String::from_utf8_lossy(cell)).is_some());
+    let has_run =
+        |row: &Row| row.cells().any(|cell| names::run_rank(&String::from_utf8_lossy(cell)).is_some());
     // Details of an export, or names of groups of columns, stand above a fuller row of names.
     let outranks_first = |index: usize| {
         let (row, set_apart) = (&top[index], filled(&top[index - 1]) == 0);
@@ -118,7 +122,8 @@ fn header_index(rows: &[Row], width: usize) -> usize {
 fn units_line(data: &[Row]) -> Option<u64> {
     let [first, second, ..] = data else { return None };
     let is_unit = |cell: &[u8]| {
-        matches!(cell, [] | [b'(', .., b')'] | [b'[', .., b']']) || UNITS.iter().any(|unit| unit.as_bytes() == cell)
+        matches!(cell, [] | [b'(', .., b')'] | [b'[', .., b']'])
+            || UNITS.iter().any(|unit| unit.as_bytes() == cell)
     };
     let above_number =
         |(unit, below): (&[u8], _)| !unit.is_empty() && matches!(Cell::parse(below), Cell::Number(_));
@@ -132,15 +137,19 @@ fn split_number(mark: u8, cell: &[u8]) -> Option<(String, &str)> {
     let grouping = [if mark == b',' { '.' } else { ',' }, ' ', '\u{a0}', '\u{202f}'];
     let groups: Vec<&str> = whole.strip_prefix('-').unwrap_or(whole).split(grouping).collect();
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let grouped = groups.len() == 1 || groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
-    (grouped && digits(fraction) && groups.into_iter().all(digits)).then(|| (whole.replace(grouping, ""), fraction))
+    let grouped =
+        groups.len() == 1 || groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
+    (grouped && digits(fraction) && groups.into_iter().all(digits))
+        .then(|| (whole.replace(grouping, ""), fraction))
 }
 
 /// Whether `mark` can only be a decimal mark in this cell, as in `12,5` but not in `1,250`.
 fn is_decimal_with(mark: u8, cell: &[u8]) -> bool {
     let other = if mark == b',' { b'.' } else { b',' };
     let below_one = matches!(cell, [b'0', ..] | [b'-', b'0', ..]);
-    cell.contains(&mark) && split_number(mark, cell).is_some() && (below_one || split_number(other, cell).is_none())
+    cell.contains(&mark)
+        && split_number(mark, cell).is_some()
+        && (below_one || split_number(other, cell).is_none())
 }
 
 /// `1.234,5` as `1234.5`. `None` if the cell is no such number, or is plain digits.

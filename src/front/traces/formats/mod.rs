@@ -89,7 +89,7 @@ pub trait Reader {
     }
 
     /// Notes on how the file was read.
-    fn remarks(&mut self) -> Vec<Box<Remark>> {
+    fn remarks(&mut self) -> Vec<Remark> {
         Vec::new()
     }
 }
@@ -108,15 +108,18 @@ pub fn open(
     let start = head.trim_ascii_start();
     let after_bracket = start.strip_prefix(b"[").unwrap_or(start).trim_ascii_start();
     let tabular = matches!(extension, Some("csv" | "tsv"));
-    Ok(if extension == Some("xes") || !tabular && (start.starts_with(b"<?xml") || start.starts_with(b"<log")) {
-        (Format::Xes, Box::new(xes::Xes::new(input)))
-    } else if matches!(extension, Some("json" | "jsonl" | "ndjson")) || after_bracket.starts_with(b"{") {
-        (Format::Json, Box::new(json::Json::new(input, &head)))
-    } else if !tabular && head.split(|&byte| byte == b'\n').any(dissertation::opens_runs) {
-        (Format::Dissertation, Box::new(dissertation::Dissertation::new(input)?))
-    } else {
-        (Format::Table, Box::new(table::Table::new(input, &head, tabular || name == "-")?))
-    })
+    Ok(
+        if extension == Some("xes") || !tabular && (start.starts_with(b"<?xml") || start.starts_with(b"<log"))
+        {
+            (Format::Xes, Box::new(xes::Xes::new(input)))
+        } else if matches!(extension, Some("json" | "jsonl" | "ndjson")) || after_bracket.starts_with(b"{") {
+            (Format::Json, Box::new(json::Json::new(input, &head)))
+        } else if !tabular && head.split(|&byte| byte == b'\n').any(dissertation::opens_runs) {
+            (Format::Dissertation, Box::new(dissertation::Dissertation::new(input)?))
+        } else {
+            (Format::Table, Box::new(table::Table::new(input, &head, tabular || name == "-")?))
+        },
+    )
 }
 
 /// The index of a column, which is added if it is new.

@@ -31,7 +31,8 @@ impl Patterns {
         for text in &options.regex {
             let Some(regex) = compile("--regex", text, diagnostics) else { continue };
             let named = regex.capture_names().enumerate().filter_map(|(group, name)| Some((group, name?)));
-            let groups: Vec<_> = named.map(|(group, name)| (group, columns.insert_full(name.into()).0)).collect();
+            let groups: Vec<_> =
+                named.map(|(group, name)| (group, columns.insert_full(name.into()).0)).collect();
             if groups.is_empty() {
                 let error = Diagnostic::error(codes::PATTERN, format!("`--regex {text}` has no named group"));
                 diagnostics.push(error.hint("each group such as `(?<state>\\w+)` becomes a column"));
@@ -102,16 +103,19 @@ impl Reader for Text {
         &self.patterns.columns
     }
 
-    fn remarks(&mut self) -> Vec<Box<Remark>> {
+    fn remarks(&mut self) -> Vec<Remark> {
         let Some((count, line)) = self.skipped else { return Vec::new() };
         let diagnostic = match (self.matched, count) {
             (false, _) => Diagnostic::error(codes::PATTERN, "`--regex` matches no line of this file"),
-            (true, 1) => Diagnostic::note(codes::SKIPPED, "this line does not match `--regex`, and is skipped"),
+            (true, 1) => {
+                Diagnostic::note(codes::SKIPPED, "this line does not match `--regex`, and is skipped")
+            }
             (true, _) => {
-                let message = format!("{count} lines do not match `--regex`, and are skipped; this is the first");
+                let message =
+                    format!("{count} lines do not match `--regex`, and are skipped; this is the first");
                 Diagnostic::note(codes::SKIPPED, message)
             }
         };
-        vec![Remark::at(line, diagnostic)]
+        vec![*Remark::at(line, diagnostic)]
     }
 }

@@ -101,9 +101,9 @@ impl Reader for Table {
         &self.columns
     }
 
-    fn remarks(&mut self) -> Vec<Box<Remark>> {
+    fn remarks(&mut self) -> Vec<Remark> {
         let Layout { header_line, title_line, units_line, decimal_comma, .. } = self.layout;
-        let note = |line, code, message: &str| Remark::at(line, Diagnostic::note(code, message));
+        let note = |line, code, message: &str| *Remark::at(line, Diagnostic::note(code, message));
         let title = "this is taken as the header, and what stands above it is skipped";
         let comma = "the numbers in this table are read with a decimal comma";
         let title = title_line.map(|_| note(header_line, codes::SKIPPED, title));

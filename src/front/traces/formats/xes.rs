@@ -108,9 +108,10 @@ impl Log {
         row: &mut Row,
     ) -> Result<Element, Box<Remark>> {
         let get = |name| match tag.try_get_attribute(name).map_err(|error| malformed(line, error))? {
-            Some(found) => {
-                found.normalized_value(XmlVersion::Implicit1_0).map(Some).map_err(|error| malformed(line, error))
-            }
+            Some(found) => found
+                .normalized_value(XmlVersion::Implicit1_0)
+                .map(Some)
+                .map_err(|error| malformed(line, error)),
             None => Ok(None),
         };
         let key = get("key")?.ok_or_else(|| malformed(line, "this attribute has no `key`"))?;

@@ -14,6 +14,7 @@ mod input;
 mod lower;
 mod merge;
 mod names;
+mod open_ended;
 mod options;
 mod plan;
 mod recording;

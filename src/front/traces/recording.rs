@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::scan::{Follower, Interruption, Scan};
 use super::survey::Logs;
 use crate::front::Loader;
-use crate::ir::VariableId;
+use crate::ir::{Model, VariableId};
 use crate::source::Place;
 
 #[derive(Debug)]
@@ -80,6 +80,13 @@ impl Recording {
 
     pub fn is_open_ended(&self) -> bool {
         self.logs.options.open_ended
+    }
+
+    /// Fits the properties to the logs. Call it once, when they have been added to the model.
+    pub fn adapt_properties(&self, model: &mut Model) {
+        if self.is_open_ended() {
+            super::open_ended::weaken(model);
+        }
     }
 
     /// The model's one variable: the number of its state.

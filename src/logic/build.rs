@@ -53,13 +53,48 @@ pub fn on_some_path<A>(formula: Formula<A>) -> Formula<A> {
     Formula::Quantified(Paths::Some, Box::new(formula))
 }
 
+/// The negation, pushed inwards as far as the nearest `U` or `W`.
+pub fn negation<A: Clone>(formula: &Formula<A>) -> Formula<A> {
+    match formula {
+        Formula::And(parts) => Formula::Or(parts.iter().map(negation).collect()),
+        Formula::Or(parts) => Formula::And(parts.iter().map(negation).collect()),
+        Formula::Next(inner) => next(negation(inner)),
+        Formula::Always(inner) => eventually(negation(inner)),
+        Formula::Eventually(inner) => always(negation(inner)),
+        Formula::Quantified(paths, inner)
+            if !matches!(**inner, Formula::Until(..) | Formula::WeakUntil(..)) =>
+        {
+            if *paths == Paths::All {
+                on_some_path(negation(inner))
+            } else {
+                on_all_paths(negation(inner))
+            }
+        }
+        _ => not(formula.clone()),
+    }
+}
+
+/// Puts a formula in the place of each atom.
+pub fn substitute<A, B>(formula: &Formula<A>, replace: &impl Fn(&A) -> Formula<B>) -> Formula<B> {
+    rebuild(formula, replace, |operand| substitute(operand, replace))
+}
+
 /// The same operator, over what `change` makes of each operand.
 pub fn with_operands<A: Clone>(
     formula: &Formula<A>,
-    mut change: impl FnMut(&Formula<A>) -> Formula<A>,
+    change: impl FnMut(&Formula<A>) -> Formula<A>,
 ) -> Formula<A> {
+    rebuild(formula, |atom| Formula::Atom(atom.clone()), change)
+}
+
+/// What `leaf` makes of an atom, or the same operator over what `change` makes of each operand.
+pub fn rebuild<A, B>(
+    formula: &Formula<A>,
+    leaf: impl FnOnce(&A) -> Formula<B>,
+    mut change: impl FnMut(&Formula<A>) -> Formula<B>,
+) -> Formula<B> {
     match formula {
-        Formula::Atom(_) => formula.clone(),
+        Formula::Atom(atom) => leaf(atom),
         Formula::Not(inner) => not(change(inner)),
         Formula::And(parts) => Formula::And(parts.iter().map(change).collect()),
         Formula::Or(parts) => Formula::Or(parts.iter().map(change).collect()),

@@ -8,6 +8,7 @@ mod buchi;
 pub mod build;
 mod fragment;
 mod normal;
+pub mod patterns;
 mod reduce;
 mod safety;
 mod tableau;

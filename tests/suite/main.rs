@@ -12,6 +12,7 @@ mod cli;
 mod csp_z;
 mod cspm;
 mod draw;
+mod lower;
 mod lsp;
 mod obgg;
 mod process;

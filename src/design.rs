@@ -149,6 +149,7 @@ impl<'a> Session<'a> {
         bounds.report_unused(&mut self.diagnostics);
         props::resolve(&script?, &mut model, &self.sources, &mut self.diagnostics)?;
         self.diagnostics.finish()?;
+        recording.iter().for_each(|recording| recording.adapt_properties(&mut model));
         Ok(Design { model: validate(model, &mut self.diagnostics)?, recording })
     }
 }

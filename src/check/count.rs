@@ -1,7 +1,6 @@
 //! Counts a model's states.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
 
 use super::{Checker, EngineName, ErrorState, Status};
 use crate::diagnostic::{Diagnostics, Reported};
@@ -57,15 +56,10 @@ fn by_reference(system: &impl System, budget: &Budget<'_>) -> Result<(Vec<ErrorS
     let mut visited = 0;
     let census = explore(system, |_, _| {
         visited += 1;
-        let is_spent = budget.max_states.is_some_and(|most| visited > most)
-            || budget.deadline.is_some_and(|end| Instant::now() > end);
-        if is_spent { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if budget.is_spent(visited) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     if !census.complete {
-        return Err(Undecided(format!(
-            "the search stopped at {} states; raise --max-states or --timeout",
-            census.states
-        )));
+        return Err(Budget::spent(census.states));
     }
     let counts = Counts {
         states: census.states.into(),

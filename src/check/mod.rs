@@ -4,6 +4,7 @@ mod assertions;
 mod blocked;
 mod count;
 mod outcome;
+mod preconditions;
 mod replay;
 mod temporal;
 mod trace;
@@ -116,7 +117,7 @@ impl<'a> Checker<'a> {
             composed.properties.iter().map(|property| property.temporal().is_some()).collect();
         let engine = self.engine().unwrap_or_else(|_| Box::new(builtin::Builtin));
         let checked = temporal::check(composed, &*engine, &self.budget, sources, diagnostics)?;
-        let temporal::Checked { about, answers, mut errors, mut findings, unfinished, gaps } = checked;
+        let temporal::Checked { about, answers, mut errors, mut findings, mut unfinished, gaps } = checked;
         let sized =
             is_temporal.contains(&false).then(|| prepare::sized(source.clone(), diagnostics)).transpose()?;
         let mut answers = answers.into_iter();
@@ -134,6 +135,15 @@ impl<'a> Checker<'a> {
                     ));
                 }
                 _ => properties.extend(answers.next().map(|(answer, _)| answer)),
+            }
+        }
+        if self.preconditions
+            || self.deny.iter().any(|kind| matches!(kind, FindingKind::Overlap | FindingKind::Blocked))
+        {
+            let model = prepare::sized(source, diagnostics)?;
+            match preconditions::findings(&model, &self.budget, sources) {
+                Ok(found) => findings.extend(found),
+                Err(Undecided(reason)) => unfinished = unfinished.or(Some(reason)),
             }
         }
         findings.iter_mut().for_each(|finding| finding.is_denied = self.deny.contains(&finding.kind));

@@ -30,6 +30,18 @@ pub struct Budget<'a> {
     pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
 }
 
+impl Budget<'_> {
+    /// Whether a search that has come to this many states must stop.
+    pub fn is_spent(&self, states: u64) -> bool {
+        self.max_states.is_some_and(|most| states > most)
+            || self.deadline.is_some_and(|end| Instant::now() > end)
+    }
+
+    pub fn spent(states: u64) -> Undecided {
+        Undecided(format!("the search stopped at {states} states; raise --max-states or --timeout"))
+    }
+}
+
 /// Why there is no answer: one line for the user, naming the option or the step that would get one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Undecided(pub String);

@@ -1,1 +1,5 @@
-//! Tests of cli.
+//! The command line: files, exit codes, and the manual's examples.
+
+mod files;
+mod manual;
+mod verdicts;

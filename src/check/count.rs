@@ -40,7 +40,7 @@ pub fn count(
     } else {
         let model = prepare::sized(prepare::one_machine(&model, diagnostics)?, diagnostics)?;
         let core = prepare::lowered(&model, diagnostics)?.core;
-        let counted = checker.engine().and_then(|engine| engine.count(&core, &checker.budget));
+        let counted = checker.engine().count(&core, &checker.budget);
         let sites = |counts: &Counts| counts.errors.iter().map(|&error| core.errors[error].clone()).collect();
         (model.about.clone(), counted.map(|counts| (sites(&counts), counts)))
     };

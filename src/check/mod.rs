@@ -16,13 +16,16 @@ use std::time::{Duration, Instant};
 pub use self::count::{Statistics, count};
 pub use self::outcome::{Answer, ErrorState, Finding, FindingKind, Report, Status, Verdict};
 pub use self::replay::{Judge, Replayed};
+use self::temporal::Checked;
 pub use self::trace::{Narrator, Shown, Trace, TraceStep, Visit};
 use crate::design::{Design, Session};
-use crate::diagnostic::Reported;
-use crate::engine::{Budget, Engine, Undecided, builtin};
-use crate::ir::Claim;
+use crate::diagnostic::{Diagnostics, Reported};
+use crate::engine::{Answers, Budget, Counts, Engine, Undecided, builtin};
+use crate::ir::core::Core;
+use crate::ir::{Claim, Model};
 use crate::pending::{nusmv, spin};
 use crate::prepare;
+use crate::source::Sources;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum EngineName {
@@ -94,14 +97,33 @@ impl<'a> Checker<'a> {
         Checker { options, budget, deny: &[], preconditions: false }
     }
 
-    fn engine(&self) -> Result<Box<dyn Engine>, Undecided> {
+    fn engine(&self) -> Box<dyn Engine> {
         let path = self.options.engine_path.clone();
         match self.options.engine {
-            EngineName::Builtin => Ok(Box::new(builtin::Builtin)),
-            EngineName::Nusmv => Ok(Box::new(nusmv::NuSmv { path })),
-            EngineName::Spin => Ok(Box::new(spin::Spin { path })),
-            other => Err(Undecided(format!("the engine `{}` cannot do this", other.word()))),
+            EngineName::Builtin => Box::new(builtin::Builtin),
+            EngineName::Nusmv => Box::new(nusmv::NuSmv { path }),
+            EngineName::Spin => Box::new(spin::Spin { path }),
+            name @ (EngineName::Fdr | EngineName::Reference) => Box::new(NotForCores(name)),
         }
+    }
+
+    /// The answer to each temporal property of a model that is one machine, with its run if it has one.
+    pub fn counterexamples(
+        &self,
+        model: Model,
+        sources: &Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<(Answer, Option<Replayed>)>, Reported> {
+        Ok(self.temporal(model, sources, diagnostics)?.answers)
+    }
+
+    fn temporal(
+        &self,
+        model: Model,
+        sources: &Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Checked, Reported> {
+        temporal::check(model, &*self.engine(), &self.budget, sources, diagnostics)
     }
 
     /// Decides the design's properties or, if it has none, whether it can deadlock.
@@ -115,9 +137,8 @@ impl<'a> Checker<'a> {
         let composed = prepare::one_machine(&source, diagnostics)?;
         let is_temporal: Vec<bool> =
             composed.properties.iter().map(|property| property.temporal().is_some()).collect();
-        let engine = self.engine().unwrap_or_else(|_| Box::new(builtin::Builtin));
-        let checked = temporal::check(composed, &*engine, &self.budget, sources, diagnostics)?;
-        let temporal::Checked { about, answers, mut errors, mut findings, mut unfinished, gaps } = checked;
+        let checked = self.temporal(composed, sources, diagnostics)?;
+        let Checked { about, answers, mut errors, mut findings, mut unfinished, gaps } = checked;
         let sized =
             is_temporal.contains(&false).then(|| prepare::sized(source.clone(), diagnostics)).transpose()?;
         let mut answers = answers.into_iter();
@@ -156,5 +177,18 @@ impl<'a> Checker<'a> {
             findings,
             unfinished: unfinished.or(gap),
         })
+    }
+}
+
+/// Stands for an engine that takes the full model, where one that takes a core is asked for.
+struct NotForCores(EngineName);
+
+impl Engine for NotForCores {
+    fn check(&self, _: &Core, _: &Budget<'_>) -> Result<Answers, Undecided> {
+        Err(Undecided(format!("the engine `{}` cannot decide temporal formulas", self.0.word())))
+    }
+
+    fn count(&self, _: &Core, _: &Budget<'_>) -> Result<Counts, Undecided> {
+        Err(Undecided(format!("the engine `{}` cannot count states", self.0.word())))
     }
 }

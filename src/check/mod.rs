@@ -93,7 +93,7 @@ pub struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(options: &'a Options) -> Self {
         let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let budget = Budget { max_states: options.max_states, deadline, progress: None };
+        let budget = Budget { max_states: options.max_states, deadline, ..Budget::default() };
         Checker { options, budget, deny: &[], preconditions: false }
     }
 

@@ -83,6 +83,7 @@ pub fn check(
     slice::keep_what_properties_need(&mut sliced);
     let sliced = prepare::sized(sliced, diagnostics)?;
     let lowered = prepare::lowered(&sliced, diagnostics)?;
+    let budget = &Budget { enough: Some(questions.asked).filter(|&asked| asked > 0), ..*budget };
     let answers = engine.check(&lowered.core, budget).unwrap_or_else(|reason| Answers {
         verdicts: vec![engine::Verdict::Unknown(reason.clone()); model.properties.len()],
         errors: Vec::new(),

@@ -26,6 +26,8 @@ pub trait Engine {
 pub struct Budget<'a> {
     pub max_states: Option<u64>,
     pub deadline: Option<Instant>,
+    /// A long search may end once this many properties, counted from the first, have all failed.
+    pub enough: Option<usize>,
     /// Told now and then how many states have been found.
     pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
 }

@@ -1,0 +1,293 @@
+//! Compiles a chart to a machine whose steps are the macrosteps of the W3C's algorithm (Appendix D).
+//!
+//! A rule takes one external event; settle rules run the chart to completion. Exit sets, entry sets
+//! and conflicts are worked out here, so the machine only branches on which states are active.
+
+mod actions;
+mod clock;
+mod configuration;
+mod history;
+mod inputs;
+mod invoke;
+mod parallel;
+mod queues;
+mod rules;
+mod select;
+mod send;
+mod sharing;
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use indexmap::{IndexMap, IndexSet};
+
+use self::clock::Timers;
+use self::configuration::Level;
+use self::history::Memory;
+use self::queues::Queue;
+use self::select::{Candidate, Reaction};
+use super::data::causes::CauseId;
+use super::data::hosts::Hosts;
+use super::data::{Condition, Data, Knowledge};
+use super::tree::{Chart, InvokeId, SessionId, StateId, TransitionId};
+use super::{Options, codes};
+use crate::diagnostic::{Diagnostic, Reported};
+use crate::front::{self, Context};
+use crate::ir::{
+    Block, Channel, ChannelId, EnumId, ExprId, Exprs, Lifetime, Mark, MarkId, MarkKind, Model, ProcedureId,
+    Role, ScopeId, Stmt, Value, VariableId,
+};
+use crate::source::Span;
+
+/// Each pass carries what is known of the data one assignment or event further.
+const MAX_PASSES: usize = 1000;
+
+pub fn compile(chart: &Chart, hosts: &Hosts, options: &Options, cx: &mut Context) -> Result<Model, Reported> {
+    let mut knowledge = Knowledge::default();
+    let mut produced = chart.produced.clone();
+    for _ in 0..MAX_PASSES {
+        let data = Data::new(chart, hosts, &mut knowledge);
+        let mut compiler = Compiler::new(data, options, cx.requests.script.as_deref(), &mut produced);
+        let inputs_stand = compiler.build();
+        let Data { model, warnings, .. } = compiler.data;
+        if !inputs_stand {
+            // What was learnt from an event that is no input after all would make the model too large.
+            knowledge = Knowledge::default();
+        } else if !knowledge.grew {
+            warnings.into_iter().for_each(|warning| cx.diagnostics.push(warning));
+            knowledge.causes.report(options.strict, cx.diagnostics);
+            for line in hosts.lines().filter(|line| !line.used.get()) {
+                let message = format!("the chart has no code that reads `{}`", line.call);
+                cx.diagnostics
+                    .push(Diagnostic::warning(codes::BAD_HOST, message).label(line.span, "never used"));
+            }
+            // A range for data whose values are all known is needless, but no mistake.
+            for datum in chart.states.values().flat_map(|state| &state.data) {
+                cx.bounds.ranges.get(&datum.name);
+            }
+            return cx.diagnostics.finish().map(|()| model);
+        }
+    }
+    let message = format!("values pass through more than {MAX_PASSES} assignments and events in a row");
+    Err(cx.diagnostics.fail(Diagnostic::error(front::codes::TOO_LARGE, message)))
+}
+
+/// What is compiled for one session.
+#[derive(Default)]
+struct Run {
+    /// The transitions by the prefixes of their descriptors, in document order.
+    listeners: IndexMap<Rc<str>, Vec<TransitionId>>,
+    eventless: Vec<TransitionId>,
+    /// An eventless transition's condition may read `_event`, so every event matters.
+    hears_all: bool,
+    internal: Queue,
+    external: Queue,
+    invokes: Vec<InvokeId>,
+    /// Sets up the data.
+    setup: Block,
+    /// Forgets what a session that ends leaves behind. Its body is filled in last.
+    halt: Option<ProcedureId>,
+    /// Holds while eventless transitions are still to be tried, where one try may not settle them.
+    alert: Option<VariableId>,
+}
+
+/// Code that is compiled once, however many places run it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Piece {
+    Arrive(StateId),
+    Depart(StateId),
+    Exit(StateId),
+    Enter(StateId, Vec<StateId>),
+    Restore(StateId),
+    Content(TransitionId),
+    Take(TransitionId),
+    Finalize(InvokeId),
+}
+
+struct Compiler<'a> {
+    data: Data<'a>,
+    chart: &'a Chart,
+    options: &'a Options,
+    script: Option<&'a [String]>,
+    /// The events that each session is sent by the chart itself.
+    produced: &'a mut IndexSet<(SessionId, Rc<str>)>,
+    /// By state.
+    levels: Vec<Level>,
+    /// By transition.
+    transition_marks: Vec<MarkId>,
+    memories: HashMap<StateId, Memory>,
+    runs: HashMap<SessionId, Run>,
+    statuses: HashMap<InvokeId, (VariableId, EnumId)>,
+    timers: Timers,
+    pieces: HashMap<Piece, Block>,
+    conditions: HashMap<TransitionId, Condition>,
+    reactions: HashMap<(Vec<Candidate>, Option<ExprId>), Reaction>,
+    channels: HashMap<(String, u8), ChannelId>,
+    guesses: HashMap<(CauseId, Span), MarkId>,
+    /// Variables that last no longer than a step, by their purpose and their state.
+    temporaries: HashMap<(&'static str, Option<StateId>), VariableId>,
+    /// How many places so far stop a block of actions by setting a flag.
+    failures: usize,
+    /// How many places so far queue or cancel an event.
+    postings: usize,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(
+        mut data: Data<'a>,
+        options: &'a Options,
+        script: Option<&'a [String]>,
+        produced: &'a mut IndexSet<(SessionId, Rc<str>)>,
+    ) -> Self {
+        let chart = data.chart;
+        let mut runs: HashMap<SessionId, Run> =
+            chart.sessions.iter().map(|(id, _)| (id, Run::default())).collect();
+        for (id, transition) in chart.transitions.iter() {
+            let session = chart.states[transition.source].session;
+            let run = runs.entry(session).or_default();
+            for descriptor in &transition.descriptors {
+                run.listeners.entry(descriptor.prefix.clone()).or_default().push(id);
+                if ["error", "error.execution"].contains(&&*descriptor.prefix) {
+                    data.wary.insert(session);
+                }
+            }
+            if transition.descriptors.is_empty() {
+                run.eventless.push(id);
+                let text = transition.condition.as_ref().map_or("", |condition| condition.at.text());
+                let may_call = text.matches('(').count() > text.matches("In(").count();
+                run.hears_all |= chart.vocabulary.reads_event() && (text.contains("_event") || may_call);
+            }
+        }
+        for (id, invoke) in chart.invokes.iter() {
+            runs.entry(chart.states[invoke.state].session).or_default().invokes.push(id);
+        }
+        Compiler {
+            data,
+            chart,
+            options,
+            script,
+            produced,
+            levels: Vec::new(),
+            transition_marks: Vec::new(),
+            memories: HashMap::default(),
+            runs,
+            statuses: HashMap::default(),
+            timers: Timers::default(),
+            pieces: HashMap::default(),
+            conditions: HashMap::default(),
+            reactions: HashMap::default(),
+            channels: HashMap::default(),
+            guesses: HashMap::default(),
+            temporaries: HashMap::default(),
+            failures: 0,
+            postings: 0,
+        }
+    }
+
+    fn exprs(&mut self) -> &mut Exprs {
+        &mut self.data.model.exprs
+    }
+
+    fn run(&mut self, session: SessionId) -> &mut Run {
+        self.runs.entry(session).or_default()
+    }
+
+    fn root(&self, session: SessionId) -> StateId {
+        self.chart.sessions[session].root
+    }
+
+    fn set(&mut self, variable: VariableId, value: Value) -> Stmt {
+        Stmt::assign(variable, self.exprs().literal(value), Span::NONE)
+    }
+
+    fn set_flag(&mut self, flag: VariableId, value: bool) -> Stmt {
+        self.set(flag, Value::Bool(value))
+    }
+
+    /// Puts variables back to their initial values.
+    fn reset(&mut self, variables: impl IntoIterator<Item = VariableId>) -> Option<Stmt> {
+        let Model { exprs, variables: all, .. } = &mut self.data.model;
+        let updates: Vec<_> =
+            variables.into_iter().map(|id| (id, exprs.literal(all[id].initial.clone()))).collect();
+        (!updates.is_empty()).then_some(Stmt::Assign { updates, span: Span::NONE })
+    }
+
+    fn temporary_flag(
+        &mut self,
+        purpose: &'static str,
+        state: Option<StateId>,
+        lifetime: Lifetime,
+    ) -> VariableId {
+        if let Some(&flag) = self.temporaries.get(&(purpose, state)) {
+            return flag;
+        }
+        let name =
+            state.map_or(purpose.to_owned(), |state| format!("{}_{purpose}", self.chart.states[state].name));
+        let flag = self.data.declare_flag(Chart::TOP, &name, lifetime);
+        self.temporaries.insert((purpose, state), flag);
+        flag
+    }
+
+    /// A branch without the arms that can never be taken, or that make no difference.
+    fn branch(&mut self, arms: impl IntoIterator<Item = (ExprId, Block)>, mut otherwise: Block) -> Block {
+        let mut kept = Vec::new();
+        for (condition, arm) in arms {
+            match self.exprs().as_bool(condition) {
+                Some(false) => {}
+                Some(true) => {
+                    otherwise = arm;
+                    break;
+                }
+                None => kept.push((condition, arm)),
+            }
+        }
+        while kept.pop_if(|(_, arm)| *arm == otherwise).is_some() {}
+        if kept.is_empty() { otherwise } else { vec![Stmt::Branch { arms: kept, otherwise }] }
+    }
+
+    fn when(&mut self, condition: ExprId, then: Block) -> Block {
+        self.branch([(condition, then)], Vec::new())
+    }
+
+    fn mark(&mut self, label: String, span: Span, scope: ScopeId, kind: MarkKind) -> MarkId {
+        self.data.model.marks.alloc(Mark { label, span, scope, kind })
+    }
+
+    fn channel(&mut self, name: &str, span: Span, role: Role) -> ChannelId {
+        let channels = &mut self.data.model.channels;
+        *self
+            .channels
+            .entry((name.to_owned(), role as u8))
+            .or_insert_with(|| channels.alloc(Channel::plain(name, span, role)))
+    }
+
+    /// Records that a step leans on something unknown.
+    fn guess_mark(&mut self, cause: CauseId, span: Span) -> Stmt {
+        if let Some(&mark) = self.guesses.get(&(cause, span)) {
+            return Stmt::Mark(mark);
+        }
+        self.data.knowledge.causes.matters(cause);
+        let own = &self.data.knowledge.causes[cause];
+        let mark = self.mark(own.message(), span, Model::ROOT, MarkKind::Guess { hint: own.hint() });
+        self.guesses.insert((cause, span), mark);
+        Stmt::Mark(mark)
+    }
+
+    /// Runs any one of the options, which is a guess if it has a cause.
+    fn guess(&mut self, cause: Option<CauseId>, span: Span, mut options: Vec<Block>) -> Block {
+        options.dedup();
+        let mark = cause.filter(|_| options.len() > 1).map(|cause| self.guess_mark(cause, span));
+        mark.into_iter().chain(self.any_of(options)).collect()
+    }
+
+    fn any_of(&mut self, mut options: Vec<Block>) -> Block {
+        if options.len() <= 1 {
+            return options.pop().unwrap_or_default();
+        }
+        let flag = self.temporary_flag("choice", None, Lifetime::Rule);
+        let second = options.split_off(options.len() / 2);
+        let (first, second, chosen) =
+            (self.any_of(options), self.any_of(second), self.exprs().variable(flag));
+        vec![Stmt::Choose(flag), Stmt::Branch { arms: vec![(chosen, second)], otherwise: first }]
+    }
+}

@@ -1,0 +1,242 @@
+//! Events with all that they carry, and the system variables.
+
+use std::rc::Rc;
+
+use super::Data;
+use super::causes::{CauseId, Reason};
+use super::value::{Case, Constant, Dynamic, RecordKind};
+use crate::front::chart::tree::{Descriptor, InvokeId, SessionId};
+use crate::ir::{EnumId, Enumeration, Lifetime, Stmt, Tag, Type, Value, VariableId, index_of};
+use crate::source::Span;
+
+pub const PROCESSOR: &str = "http://www.w3.org/TR/scxml/#SCXMLEventProcessor";
+pub const SYSTEM_VARIABLES: [&str; 5] = ["_event", "_sessionid", "_name", "_ioprocessors", "_x"];
+
+/// Beyond this many kinds of event in a session, new ones carry unknown data.
+const MAX_KINDS: usize = 512;
+const MAX_COMPUTED_NAME: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Platform,
+    Internal,
+    /// Sent by this session.
+    Session(Option<SessionId>),
+    /// An input: all that comes with it is unknown, for this cause.
+    Outside(CauseId),
+}
+
+/// A kind of event. Only its integers vary: they travel beside it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Message {
+    pub name: Rc<str>,
+    /// Why its true name is unknown, if it stands for many.
+    pub vague: Option<CauseId>,
+    pub origin: Origin,
+    pub send_id: Option<Rc<str>>,
+    /// The `<invoke>` whose child sent it.
+    pub invoke: Option<InvokeId>,
+    pub data: Constant,
+    /// How many integers travel with it.
+    pub slots: usize,
+}
+
+impl Message {
+    pub fn new(name: impl Into<Rc<str>>, origin: Origin) -> Self {
+        let name = name.into();
+        Message {
+            name,
+            vague: None,
+            origin,
+            send_id: None,
+            invoke: None,
+            data: Constant::Undefined,
+            slots: 0,
+        }
+    }
+}
+
+/// What is known of `_event` where some code runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Trigger<'a> {
+    Nothing,
+    Exactly(&'a Message),
+    /// With no descriptors, it may be any event, or none.
+    Matching(&'a [Descriptor]),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct EventVariables {
+    /// The first variant is for no event.
+    kind: Option<(VariableId, EnumId)>,
+    slots: Vec<VariableId>,
+}
+
+pub fn session_id(session: SessionId) -> String {
+    format!("session{}", index_of(session) + 1)
+}
+
+pub fn address(session: SessionId) -> String {
+    format!("#_scxml_{}", session_id(session))
+}
+
+impl Data<'_> {
+    /// Drops what no code reads, so that events that act alike are one.
+    pub fn trim(&mut self, receiver: SessionId, mut message: Message) -> Message {
+        let reads = |field| self.chart.vocabulary.reads_field(field);
+        if !reads("data") {
+            (message.data, message.slots) = (Constant::Undefined, 0);
+        }
+        message.vague = message.vague.filter(|_| reads("name"));
+        message.send_id = message.send_id.filter(|_| reads("sendid"));
+        message.invoke =
+            message.invoke.filter(|&id| reads("invokeid") || !self.chart.invokes[id].finalize.is_empty());
+        message.origin = match message.origin {
+            Origin::Outside(cause) => Origin::Outside(cause),
+            _ if !reads("type") && !reads("origin") && !reads("origintype") => Origin::Internal,
+            Origin::Session(_) if !reads("origin") => Origin::Session(None),
+            origin => origin,
+        };
+        let known = self.knowledge.events.get(&receiver);
+        if known.is_some_and(|known| known.len() > MAX_KINDS && !known.contains(&message))
+            && message.data != Constant::Undefined
+        {
+            message.data = Constant::Unknown(self.cause(Reason::Growing, "_event.data", Span::NONE));
+            message.slots = 0;
+        }
+        message
+    }
+
+    /// Names that are computed from names could go on growing for ever.
+    pub fn has_room_for(&self, receiver: SessionId, name: &str) -> bool {
+        let known = self.knowledge.events.get(&receiver).filter(|known| known.len() > MAX_KINDS);
+        let is_crowded = known.is_some_and(|known| known.iter().all(|message| *message.name != *name));
+        self.chart.vocabulary.strings.contains(name) || name.len() <= MAX_COMPUTED_NAME && !is_crowded
+    }
+
+    fn event_kind(&mut self, session: SessionId) -> (VariableId, EnumId) {
+        if let Some(kind) = self.events.get(&session).and_then(|variables| variables.kind) {
+            return kind;
+        }
+        let known = self.knowledge.events.get(&session).into_iter().flatten();
+        let names = distinct_names(std::iter::once("nothing").chain(known.map(|message| &*message.name)));
+        let name = self.chart.qualified(session, "events");
+        let enumeration = self.model.enumerations.alloc(Enumeration::plain(name, Span::NONE, names));
+        let nothing = Value::Variant(Tag { enumeration, index: 0 });
+        let variable = self.declare(session, "_event", Type::Enum(enumeration), nothing, Lifetime::Step);
+        self.events.entry(session).or_default().kind = Some((variable, enumeration));
+        (variable, enumeration)
+    }
+
+    /// The variable for one of the integers that came with `_event`.
+    pub fn event_slot(&mut self, session: SessionId, slot: usize) -> VariableId {
+        for index in self.events.entry(session).or_default().slots.len()..=slot {
+            let name = format!("_event_data_{}", index + 1);
+            let variable = self.declare(session, &name, Type::INT, Value::Int(0), Lifetime::Step);
+            self.events.entry(session).or_default().slots.push(variable);
+        }
+        self.events[&session].slots[slot]
+    }
+
+    /// Makes a message `_event`, if code that is shared between events reads that.
+    pub fn set_event(&mut self, session: SessionId, message: &Message) -> Option<Stmt> {
+        if !self.chart.vocabulary.reads_event() {
+            return None;
+        }
+        let (index, is_new) = self.knowledge.events.entry(session).or_default().insert_full(message.clone());
+        self.knowledge.grew |= is_new;
+        if !self.knowledge.shares_event.contains(&session) {
+            return None;
+        }
+        let (variable, enumeration) = self.event_kind(session);
+        let value = self.model.exprs.variant(Tag { enumeration, index: index as u32 + 1 });
+        Some(Stmt::assign(variable, value, Span::NONE))
+    }
+
+    pub(super) fn event(&mut self, session: SessionId, trigger: Trigger) -> Dynamic {
+        self.event_reads += 1;
+        let descriptors = match trigger {
+            Trigger::Matching(descriptors) => descriptors,
+            Trigger::Nothing => return Dynamic::only(&mut self.model.exprs, Case::Is(Constant::Undefined)),
+            Trigger::Exactly(message) => {
+                let record = self.record(message);
+                return Dynamic::only(&mut self.model.exprs, Case::Is(record));
+            }
+        };
+        let matches = |name: &str| {
+            let accepted = |prefix: &str| descriptors.iter().any(|descriptor| *descriptor.prefix == *prefix);
+            descriptors.is_empty() || Descriptor::matching(name).any(accepted)
+        };
+        let known = (1..).zip(self.knowledge.events.get(&session).into_iter().flatten());
+        let possible = known.filter(|(_, message)| matches(&message.name));
+        let mut cases: Vec<(u32, Constant)> =
+            possible.map(|(index, message)| (index, self.record(message))).collect();
+        cases.extend(descriptors.is_empty().then_some((0, Constant::Undefined)));
+        if cases.len() <= 1 {
+            return Dynamic(
+                cases.into_iter().map(|(_, only)| (self.model.exprs.bool(true), Case::Is(only))).collect(),
+            );
+        }
+        self.knowledge.grew |= self.knowledge.shares_event.insert(session);
+        let (variable, enumeration) = self.event_kind(session);
+        let exprs = &mut self.model.exprs;
+        let mut guard = |index| exprs.holds(variable, Value::Variant(Tag { enumeration, index }));
+        let guarded: Vec<_> =
+            cases.into_iter().map(|(index, record)| (guard(index), Case::Is(record))).collect();
+        Dynamic::merge(exprs, guarded)
+    }
+
+    fn record(&self, message: &Message) -> Constant {
+        let unsaid = if let Origin::Outside(cause) = message.origin {
+            Constant::Unknown(cause)
+        } else {
+            Constant::Undefined
+        };
+        let (kind, origin, processor) = match message.origin {
+            Origin::Platform => ("platform", unsaid.clone(), unsaid.clone()),
+            Origin::Internal => ("internal", unsaid.clone(), unsaid.clone()),
+            Origin::Outside(_) => ("external", unsaid.clone(), unsaid.clone()),
+            Origin::Session(sender) => {
+                let origin = sender.map_or(Constant::Undefined, |sender| Constant::text(&address(sender)));
+                ("external", origin, Constant::text(PROCESSOR))
+            }
+        };
+        let text = |text: Option<&Rc<str>>| text.map_or(unsaid.clone(), |text| Constant::Text(text.clone()));
+        let fields = [
+            ("name", message.vague.map_or_else(|| Constant::Text(message.name.clone()), Constant::Unknown)),
+            ("type", Constant::text(kind)),
+            ("sendid", text(message.send_id.as_ref())),
+            ("origin", origin),
+            ("origintype", processor),
+            ("invokeid", text(message.invoke.map(|invoke| &self.chart.invokes[invoke].id))),
+            ("data", message.data.clone()),
+        ];
+        Constant::record(RecordKind::Object, fields)
+    }
+
+    pub(super) fn system_variable(&self, session: SessionId, name: &str) -> Option<Constant> {
+        Some(match name {
+            "_sessionid" => Constant::text(&session_id(session)),
+            "_name" => self.chart.sessions[session].name.clone().map_or(Constant::Undefined, Constant::Text),
+            "_ioprocessors" => {
+                let own =
+                    Constant::record(RecordKind::Unique, [("location", Constant::text(&address(session)))]);
+                Constant::record(RecordKind::Unique, [(PROCESSOR, own.clone()), ("scxml", own)])
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// Names for an enumeration's variants, with a number after those that repeat.
+pub fn distinct_names(names: impl IntoIterator<Item = impl Into<String>>) -> indexmap::IndexSet<String> {
+    let mut distinct = indexmap::IndexSet::new();
+    for name in names {
+        let mut candidate = name.into();
+        while distinct.contains(&candidate) {
+            candidate = format!("{candidate} {}", distinct.len());
+        }
+        distinct.insert(candidate);
+    }
+    distinct
+}

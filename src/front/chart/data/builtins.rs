@@ -216,6 +216,12 @@ impl Evaluation<'_, '_> {
                     None => this.unknown(Reason::Unsupported, at),
                 },
             }),
+            ("Math.pow", [base, exponent])
+                if let Some(Constant::Int(exponent @ 0..=31)) = exponent.constant(&self.data.model.exprs) =>
+            {
+                let one = self.constant(Constant::Int(1));
+                (0..exponent).fold(one, |power, _| self.binary(Operator::Multiply, power, base.clone(), at))
+            }
             ("Math.abs", [value]) => {
                 let zero = self.constant(Constant::Int(0));
                 let opposite = self.binary(Operator::Subtract, zero, value.clone(), at);

@@ -28,7 +28,7 @@ const MAX_CODE_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     EcmaScript,
-    /// No data model is named: ECMAScript's meaning, but what it rejects may be another language.
+    /// No data model is named: ECMAScript's meaning, but its words and variables may be another language's.
     Unstated,
     /// C++ and JEXL, where zero is false as in ECMAScript.
     CLike,
@@ -134,7 +134,7 @@ impl Parser<'_> {
     }
 
     fn failed(&self, code: Excerpt, failure: Failure) -> Node {
-        let broken = failure == Failure::Broken && self.dialect == Dialect::EcmaScript;
+        let broken = failure == Failure::Broken && self.dialect.coerces();
         Node::new(code, if broken { Expression::Broken } else { Expression::Unread })
     }
 

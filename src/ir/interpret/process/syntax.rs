@@ -2,7 +2,15 @@
 
 use foldhash::HashSet;
 
-use crate::ir::{ExprId, Field, Model, Offer, Operator, Process, ProcessId, Replicator};
+use crate::ir::{ExprId, Field, Model, Offer, Operator, Process, ProcessId, Replicator, Value};
+
+impl Model {
+    /// As in `Fork(0)`.
+    pub fn show_call(&self, name: &str, arguments: &[Value]) -> String {
+        let arguments: Vec<String> = arguments.iter().map(|argument| self.show(argument)).collect();
+        if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.join(", ")) }
+    }
+}
 
 impl Process {
     /// The direct subprocesses. It does not follow calls.

@@ -9,8 +9,8 @@ use super::syntax::nests_forever;
 use super::term::{Join, Pool, Space, Term, TermId};
 use crate::ir::interpret::{Environment, Locals};
 use crate::ir::{
-    Binary, DefinitionId, ErrorSite, Expr, ExprId, LocalId, Operator, Process, ProcessId, Replicator, Shape,
-    Type, Unary, Value,
+    Binary, DefinitionId, ErrorSite, Expr, ExprId, FreeLocals, LocalId, Operator, Process, ProcessId,
+    Replicator, Shape, Type, Unary, Value,
 };
 use crate::source::Span;
 
@@ -29,6 +29,7 @@ pub(super) struct Unfolded {
     calls: Pool<ClosureId>,
     /// The innermost call that first gave each term.
     origins: HashMap<TermId, (DefinitionId, Vec<Value>)>,
+    free: FreeLocals,
     read: HashMap<ProcessId, Rc<[LocalId]>>,
     nests_forever: HashMap<ProcessId, bool>,
     sets: HashMap<(ExprId, Locals), SetId>,
@@ -86,10 +87,9 @@ impl<'i> Space<'i> {
         self.unfolded.read.entry(id).or_insert(sorted(read).into()).clone()
     }
 
-    fn locals_in(&self, roots: Vec<ExprId>) -> Vec<LocalId> {
+    fn locals_in(&mut self, roots: Vec<ExprId>) -> Vec<LocalId> {
         let exprs = &self.interpreter.model.exprs;
-        let local = |id| if let Expr::Local(local) = exprs[id] { Some(local) } else { None };
-        exprs.reachable(roots).into_iter().filter_map(local).collect()
+        roots.into_iter().flat_map(|root| self.unfolded.free.of(exprs, root).to_vec()).collect()
     }
 
     fn unfold(&mut self, id: ProcessId, locals: &Locals) -> Unfolding {

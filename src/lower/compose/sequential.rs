@@ -96,10 +96,8 @@ impl Composer<'_> {
             None => ("process".to_owned(), Span::NONE),
         };
         let scope = self.level(&own, span, parent);
-        let name = match parent {
-            Model::ROOT => own,
-            _ => format!("{}.{own}", self.model.scopes[parent].name),
-        };
+        let name =
+            if parent == Model::ROOT { own } else { format!("{}.{own}", self.model.scopes[parent].name) };
         let name = self.unique(name);
         let count = graph.states.len();
         let variable = (count > 1).then(|| {
@@ -199,23 +197,21 @@ impl Composer<'_> {
                 return None;
             }
         }
-        let transition =
-            |((span, events, _), hops): ((Span, BTreeSet<EventId>, usize), Vec<(usize, usize)>)| {
-                let mut rule = Rule::new(&control.name, span, control.scope);
-                let guard = self.is_among(control, &Vec::from_iter(hops.iter().map(|&(from, _)| from)));
-                rule.clauses.extend(
-                    (self.model.exprs.as_bool(guard) != Some(true)).then_some(Clause::require(guard)),
-                );
-                if let Some(variable) = control.variable.filter(|_| hops.iter().any(|(from, to)| from != to))
-                {
-                    let cases = hops.iter().map(|&(from, to)| (from, number(to))).collect();
-                    let next =
-                        self.select(&format!("{} next", control.name), control.state, control.count, cases);
-                    rule.body.push(Stmt::assign(variable, next, span));
-                }
-                Transition { rule, events: events.into_iter().collect(), fields: Fields::Free }
-            };
-        Some(rules.into_iter().map(transition).collect())
+        let mut transitions = Vec::new();
+        for ((span, events, _), hops) in rules {
+            let mut rule = Rule::new(&control.name, span, control.scope);
+            let guard = self.is_among(control, &Vec::from_iter(hops.iter().map(|&(from, _)| from)));
+            rule.clauses
+                .extend((self.model.exprs.as_bool(guard) != Some(true)).then_some(Clause::require(guard)));
+            if let Some(variable) = control.variable.filter(|_| hops.iter().any(|(from, to)| from != to)) {
+                let cases = hops.iter().map(|&(from, to)| (from, number(to))).collect();
+                let next =
+                    self.select(&format!("{} next", control.name), control.state, control.count, cases);
+                rule.body.push(Stmt::assign(variable, next, span));
+            }
+            transitions.push(Transition { rule, events: events.into_iter().collect(), fields: Fields::Free });
+        }
+        Some(transitions)
     }
 
     /// One rule that picks an edge of the present state.

@@ -298,6 +298,23 @@ impl<'i> Space<'i> {
                 self.gather(left, locals, set)?;
                 self.gather(right, locals, set)?;
             }
+            Expr::Binary(Binary::Difference, whole, taken)
+                if model.exprs[whole] == Expr::Values(Type::Event) =>
+            {
+                let taken = self.set(taken, locals)?;
+                let EventSet { channels, events } = self.events.members(taken).clone();
+                let split = sorted(events.iter().map(|&event| self.events[event].channel));
+                for (channel, _) in model.channels.iter().filter(|(channel, _)| !channels.contains(channel)) {
+                    if split.binary_search(&channel).is_err() {
+                        set.channels.push(channel);
+                        continue;
+                    }
+                    for event in self.interpreter.events(channel, &[])? {
+                        let event = self.events.event(event);
+                        set.events.extend(Some(event).filter(|&event| !self.events.contains(taken, event)));
+                    }
+                }
+            }
             Expr::Unary(Unary::Flatten, sets) if let Expr::Build(Shape::Set, parts) = &model.exprs[sets] => {
                 parts.iter().try_for_each(|&part| self.gather(part, locals, set))?;
             }

@@ -91,6 +91,12 @@ impl Sources {
         self.texts.get((file.0 as usize).wrapping_sub(1)).ok_or(files::Error::FileMissing)
     }
 
+    /// The first text with this name that starts at its file's first line.
+    pub fn named(&self, name: &str) -> Option<FileId> {
+        let index = self.texts.iter().position(|text| text.name == name && text.first_line == 1)?;
+        Some(FileId(index as u32 + 1))
+    }
+
     pub fn name(&self, file: FileId) -> &str {
         self.get(file).map_or("", |text| &text.name)
     }

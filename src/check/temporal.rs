@@ -268,7 +268,7 @@ impl Reader<'_> {
             return checked.gaps.extend(open.map(|(_, reason)| (FindingKind::Vacuous, reason)));
         };
         answer.vacuous = true;
-        let message = format!("`{}` is vacuous: {why}", property.name);
+        let message = format!("`{}` says nothing, because {why}", property.name);
         checked.findings.push(Finding::new(FindingKind::Vacuous, &property.name, message, span));
         if undecides {
             answer.verdict = Verdict::Unknown { reason: why, span };

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::ir::interpret::{Environment, Interpreter, Trail, Valuation};
-use crate::ir::{LocationId, LocationKind, Machine, MarkKind, Model, Reading, Value};
+use crate::ir::{LocationId, LocationKind, Machine, MarkId, MarkKind, Model, Reading, Value};
 use crate::source::{Place, Sources};
 
 /// One state of a run of the reference interpreter.
@@ -40,6 +40,7 @@ pub struct TraceStep {
     pub state: IndexMap<String, Shown>,
     /// What the step assumed of things that the model leaves open.
     pub guesses: Vec<String>,
+    pub marks: Vec<MarkId>,
     pub source: Option<Place>,
 }
 
@@ -137,6 +138,7 @@ impl<'a> Narrator<'a> {
                 .filter(|mark| matches!(mark.kind, MarkKind::Guess { .. }))
                 .map(|m| m.label.clone())
                 .collect(),
+            marks: trail.marks.clone(),
             source: self.sources.place(span),
             ..step
         }

@@ -55,6 +55,8 @@ pub struct Model {
     pub fairness: Vec<ExprId>,
     /// How many settle rules a step of the core may apply. Sizing sets it.
     pub microsteps: Option<u32>,
+    /// The fault of a step that settles for ever, if sizing has shown that only such a step needs more.
+    pub endless: Option<ErrorSite>,
 }
 
 /// What a reader of a translation, or of a verdict, must know about how the model was made.
@@ -216,6 +218,7 @@ impl Model {
             properties: Vec::new(),
             fairness: Vec::new(),
             microsteps: None,
+            endless: None,
         }
     }
 

@@ -1,6 +1,6 @@
-//! The errors of an assignment that does not fit its variable.
+//! The errors of outgrowing a range, a capacity or the room for settling.
 
-use super::{Bound, ErrorSite, Extent, Model, Type, VariableId};
+use super::{Bound, DEFAULT_MICROSTEPS, ErrorSite, Extent, Model, Type, VariableId};
 use crate::source::Span;
 
 impl Model {
@@ -18,6 +18,14 @@ impl Model {
         let message =
             format!("`{}` outgrows the room that it has; raise {}", variable.name, options.join(" or "));
         ErrorSite::limit(message, if span.is_none() { variable.span } else { span })
+    }
+
+    /// How many settle rules a step of a target may apply, and the error of a step that needs more.
+    pub fn settling_limit(&self, span: Span) -> (u32, ErrorSite) {
+        let limit = self.microsteps.unwrap_or(DEFAULT_MICROSTEPS);
+        let message =
+            format!("a step does not settle within {limit} microsteps; raise `--size microsteps={limit}`");
+        (limit, self.endless.clone().unwrap_or(ErrorSite::limit(message, span)))
     }
 
     /// The options that would give a variable the room that it has.

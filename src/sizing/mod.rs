@@ -121,7 +121,10 @@ fn choose(model: &mut Model, mut open: Vec<VariableId>) {
         }
         if !looks_again {
             let guess = DEFAULT_MICROSTEPS.max(2 * found.microsteps + 1);
-            model.microsteps.get_or_insert(if is_exact { found.microsteps.max(1) } else { guess });
+            if model.microsteps.is_none() {
+                model.microsteps = Some(if is_exact { found.microsteps.max(1) } else { guess });
+                model.endless = found.endless.filter(|_| is_exact);
+            }
             return;
         }
         was_cut = true;

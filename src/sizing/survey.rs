@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 
 use super::room::{Hole, holes, widen};
 use crate::ir::interpret::process::Processes;
-use crate::ir::interpret::{Interpreter, System, explore};
-use crate::ir::{Claim, ErrorKind, Model, ProcessId, Test, Value, VariableId};
+use crate::ir::interpret::{Interpreter, NEVER_SETTLES, System, explore};
+use crate::ir::{Claim, ErrorKind, ErrorSite, Model, ProcessId, Test, Value, VariableId};
 
 /// A sequence or a bag that outgrows this is taken to grow for ever.
 const LONGEST: u32 = 48;
@@ -24,6 +24,8 @@ pub struct Growth {
 pub struct Survey {
     pub variables: IndexMap<VariableId, Growth>,
     pub microsteps: u32,
+    /// The fault of a step that settles for ever.
+    pub endless: Option<ErrorSite>,
     /// Every state was seen, and no limit cut a run short.
     pub is_exact: bool,
 }
@@ -49,15 +51,16 @@ pub fn survey(model: &Model, variables: &[VariableId], patience: u64, budget: &m
         }
     };
     let interpreter = Interpreter::new(model).watched_by(&watcher);
-    let mut walker = Walker { model, budget, microsteps: 0, is_exact: true, must_stop: &|| lock().1 };
+    let mut walker =
+        Walker { model, budget, microsteps: 0, endless: None, is_exact: true, must_stop: &|| lock().1 };
     match model.sole_machine() {
         Some(machine) => walker.walk(&interpreter.instance(machine, &[])),
         None => processes(model)
             .into_iter()
             .for_each(|process| walker.walk(&Processes::new(&interpreter, process))),
     }
-    let (microsteps, is_exact) = (walker.microsteps, walker.is_exact);
-    Survey { variables: std::mem::take(&mut lock().0), microsteps, is_exact }
+    let Walker { microsteps, endless, is_exact, .. } = walker;
+    Survey { variables: std::mem::take(&mut lock().0), microsteps, endless, is_exact }
 }
 
 fn is_huge(hole: &Hole) -> bool {
@@ -87,6 +90,7 @@ struct Walker<'a> {
     model: &'a Model,
     budget: &'a mut u64,
     microsteps: u32,
+    endless: Option<ErrorSite>,
     is_exact: bool,
     must_stop: &'a dyn Fn() -> bool,
 }
@@ -99,7 +103,11 @@ impl Walker<'_> {
         let census = explore(system, |_, steps| {
             let applied: u64 = steps.iter().map(|step| 1 + u64::from(step.trail.microsteps)).sum();
             *self.budget = self.budget.saturating_sub(1 + rules as u64 + applied * step_cost / 4);
-            let settled = steps.iter().filter(|step| step.next.is_ok()).map(|step| step.trail.microsteps);
+            let ends = |error: &ErrorSite| error.message != NEVER_SETTLES && error.kind == ErrorKind::Fault;
+            let settled = steps
+                .iter()
+                .filter(|step| step.next.as_ref().err().is_none_or(ends))
+                .map(|step| step.trail.microsteps);
             self.microsteps = settled.fold(self.microsteps, u32::max);
             if *self.budget == 0 || (self.must_stop)() {
                 ControlFlow::Break(())
@@ -107,6 +115,11 @@ impl Walker<'_> {
                 ControlFlow::Continue(())
             }
         });
+        self.endless = self.endless.take().or(census
+            .errors
+            .iter()
+            .find(|error| error.message == NEVER_SETTLES)
+            .cloned());
         let is_cut = census.errors.iter().any(|error| error.kind == ErrorKind::Limit);
         self.is_exact &= census.complete && !is_cut && !(self.must_stop)();
     }

@@ -14,6 +14,9 @@ use crate::source::Span;
 /// A step that has applied this many settle rules without repeating a valuation ends in a limit.
 pub const MAX_MICROSTEPS: u32 = 10_000;
 
+/// The message of the fault of a step whose settling comes back to a valuation.
+pub const NEVER_SETTLES: &str = "a step never settles: it loops for ever";
+
 /// A machine with its arguments.
 #[derive(Clone)]
 pub struct Instance<'i> {
@@ -128,10 +131,7 @@ impl<'i> Instance<'i> {
             return finish(progress.trail, Err(ErrorSite::limit(message, span)));
         }
         if !search.path.insert(progress.variables.clone()) {
-            return finish(
-                progress.trail,
-                Err(ErrorSite::fault("a step never settles: it loops forever", span)),
-            );
+            return finish(progress.trail, Err(ErrorSite::fault(NEVER_SETTLES, span)));
         }
         for follower in followers {
             if follower.error.is_some()

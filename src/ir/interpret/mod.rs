@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::evaluate::{Environment, Moment};
 pub use self::explore::{Census, explore};
-pub use self::machine::{Instance, MAX_MICROSTEPS};
+pub use self::machine::{Instance, MAX_MICROSTEPS, NEVER_SETTLES};
 use super::{ErrorSite, Event, LocalId, MarkId, MarkKind, Model, Value, VariableId};
 use crate::source::Span;
 

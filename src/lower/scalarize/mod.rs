@@ -22,7 +22,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::core::{self, ArrayId, Core, Omission, Settling, SlotId, Terms};
 use crate::ir::interpret::Interpreter;
 use crate::ir::{
-    Block, ErrorSite, ExprId, FreeLocals, FunctionId, Lifetime, MachineId, Model, ProcedureId, TableId, Value,
+    Block, ExprId, FreeLocals, FunctionId, Lifetime, MachineId, Model, ProcedureId, TableId, Value,
 };
 use crate::source::Span;
 
@@ -74,10 +74,8 @@ pub(super) fn scalarize(
     this.core.rules = machine.rules.iter().flat_map(|rule| this.rules(rule)).collect();
     let settle: Vec<core::Rule> = machine.settle.iter().flat_map(|rule| this.rules(rule)).collect();
     if !settle.is_empty() {
-        let limit = model.microsteps.unwrap_or(crate::ir::DEFAULT_MICROSTEPS);
-        let message =
-            format!("a step does not settle within {limit} microsteps; raise `--size microsteps={limit}`");
-        let error = this.core.errors.alloc(ErrorSite::limit(message, machine.span));
+        let (limit, error) = model.settling_limit(machine.span);
+        let error = this.core.errors.alloc(error);
         this.core.settling = Some(Settling { rules: settle, limit, error });
     }
     this.core.repeat = this.body(repeat, Frame::default());

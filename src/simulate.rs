@@ -83,7 +83,9 @@ impl<'a> Simulation<'a> {
     /// `word` is an event, or the first part of one such as `put` for `put.1`.
     pub fn send(&mut self, word: &str) -> Result<(), Halt> {
         let model = self.model;
-        let named = || model.channels.values().filter(|channel| channel.role != Role::Output);
+        let named = || {
+            model.channels.values().filter(|channel| !matches!(channel.role, Role::Output | Role::Message))
+        };
         let channel = named().find(|channel| channel.name == word);
         let is_meant = |event: &Event| match channel {
             Some(_) => self.model.channels[event.channel].name == word,

@@ -161,6 +161,8 @@ pub enum Role {
     Timer,
     /// Only in [`Stmt::Output`](super::Stmt::Output).
     Output,
+    /// An output from one part of the model to another. Runs show it, but no other process sees it.
+    Message,
 }
 
 /// A way for a step to end in an error state.

@@ -38,7 +38,8 @@ pub fn check(
 }
 
 fn tell(model: &Model, Counterexample { steps, flaw }: &Counterexample, sources: &Sources) -> Trace {
-    let loop_from = if let Flaw::Divergence { loop_from } = flaw { Some(*loop_from) } else { None };
+    // The steps end with the one that closes the loop.
+    let loop_from = if let Flaw::Divergence { loop_from } = flaw { Some(loop_from + 1) } else { None };
     Trace { loop_from, notes: vec![flaw.describe(model)], ..trace(model, steps, sources) }
 }
 

@@ -238,6 +238,8 @@ pub enum MarkKind {
     Operation,
     /// A location becomes active.
     Entry(LocationId),
+    /// Where a history leads when it has nothing to restore. No step need pass it.
+    Default { history: LocationId, to: Vec<LocationId> },
     /// A history restores one child.
     Restoration { history: LocationId, child: LocationId },
     /// The step leans on something that the model leaves open, so it may not be real. `hint` tells

@@ -43,6 +43,16 @@ fn the_limit_on_states_is_exact() {
     assert_eq!((&answers.verdicts[3..], answers.unfinished), (&[Verdict::Holds, Verdict::Holds][..], None));
 }
 
+#[test]
+fn an_endless_search_ends_once_enough_properties_have_failed() {
+    let mut core = long_count(1 << 60);
+    core.properties.swap(1, 2);
+    core.properties.truncate(2);
+    let answers = Builtin.check(&core, &Budget { enough: Some(1), ..Budget::default() }).unwrap();
+    assert!(matches!(answers.verdicts[..], [Verdict::Fails(_), Verdict::Unknown(_)]));
+    assert!(answers.unfinished.is_some_and(|Undecided(reason)| reason.contains("had failed")));
+}
+
 fn soon() -> Budget<'static> {
     Budget { deadline: Some(Instant::now() + Duration::from_secs(1)), ..Budget::default() }
 }

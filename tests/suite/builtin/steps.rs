@@ -128,9 +128,11 @@ fn an_equation_fixes_a_parameter_without_trying_its_range() {
 }
 
 #[test]
-fn a_term_that_would_be_huge_as_a_tree_is_computed_once() {
+fn a_term_that_would_be_huge_as_a_tree_is_computed_once_for_each_parameter() {
     let mut core = empty();
-    let (slot, mut value) = counter(&mut core, 6);
+    let (slot, domain) = (counter(&mut core, 6).0, Domain::int(Interval::new(0, 6)));
+    let parameter = core.parameters.alloc(Parameter { name: "seed".into(), domain });
+    let mut value = core.terms.parameter(parameter, domain);
     let (one, three, seven) = (core.terms.int(1), core.terms.int(3), core.terms.int(7));
     for _ in 0..57 {
         let small = core.terms.compare(Comparison::Less, value, three);
@@ -139,8 +141,11 @@ fn a_term_that_would_be_huge_as_a_tree_is_computed_once() {
         let sum = core.terms.if_else(small, left, right);
         value = core.terms.arithmetic(Arithmetic::Modulo, sum, seven);
     }
-    core.rules.push(rule(core.terms.bool(true), vec![Stmt::Assign(slot, value)]));
-    assert_eq!(Builtin.count(&core, &Budget::default()).unwrap().states, 7);
+    // The value is the parameter plus 57, so the steps lead to 0, 1 and 2.
+    let guard = core.terms.compare(Comparison::Less, value, three);
+    core.rules.push(Rule { parameters: vec![parameter], ..rule(guard, vec![Stmt::Assign(slot, value)]) });
+    let counts = Builtin.count(&core, &Budget::default()).unwrap();
+    assert_eq!((counts.states, counts.transitions), (3, Some(9)));
 }
 
 #[test]

@@ -47,6 +47,13 @@ impl Plan {
         matches!(self, Plan::Never(_) | Plan::Branching(_))
     }
 
+    /// Whether a search that has paused has a counterexample, and could not find a shorter finite one.
+    pub fn is_refuted_for_good(&self, system: &System<'_>, missing: &Undecided) -> bool {
+        let horizon = system.graph.path_to(system.graph.states().end).len();
+        let trail = self.counterexample(system, Some(missing)).ok().flatten();
+        trail.is_some_and(|trail| trail.loop_from.is_some() || trail.nodes.len() <= horizon)
+    }
+
     /// What it finds in a part of the graph is a counterexample in the whole. `missing` tells why the
     /// graph is only a part, if it is.
     pub fn counterexample(

@@ -1,0 +1,101 @@
+//! Text in pictures: wrapped, cut to size, and measured without a font at hand.
+
+use crate::report::text::printable;
+
+/// All of these have Helvetica's widths.
+pub const FONT_FAMILY: &str = "Helvetica, Arial, 'Liberation Sans', Arimo, sans-serif";
+
+const WRAP_AT: usize = 36;
+const MAX_LINES_PER_ENTRY: usize = 4;
+const MAX_LINES: usize = 14;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Font {
+    Name,
+    Detail,
+}
+
+impl Font {
+    pub fn size(self) -> i32 {
+        match self {
+            Font::Name => 13,
+            Font::Detail => 11,
+        }
+    }
+
+    pub fn line_height(self) -> i32 {
+        self.size() + 4
+    }
+
+    pub fn width(self, text: &str) -> i32 {
+        let boldness = if self == Font::Name { 112 } else { 102 };
+        text.chars().map(advance).sum::<i32>() * self.size() * boldness / 10_000 + 1
+    }
+}
+
+/// At least the width of a character, in hundredths of the font's size.
+fn advance(character: char) -> i32 {
+    match character {
+        'i' | 'j' | 'l' | '\'' | '|' => 26,
+        ' ' | '!' | ',' | '.' | '/' | ':' | ';' | 'I' | '[' | '\\' | ']' | 'f' | 't' => 30,
+        '(' | ')' | '-' | '`' | 'r' | '{' | '}' | '"' => 36,
+        '+' | '<' | '=' | '>' | '~' => 59,
+        'm' | 'M' | '%' => 88,
+        'W' | '@' => 102,
+        'w' | '&' | 'A' | 'B' | 'E' | 'F' | 'J' | 'K' | 'L' | 'P' | 'S' | 'T' | 'V' | 'X' | 'Y' | 'Z' => 70,
+        'A'..='Z' => 77,
+        '\0'..='\x7f' => 56,
+        '\u{80}'..='\u{24f}' => 78,
+        '\u{250}'..='\u{ffff}' => 102,
+        _ => 130,
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Caption {
+    pub lines: Vec<(Font, String)>,
+    pub width: i32,
+    pub height: i32,
+}
+
+impl Caption {
+    /// An empty name takes no line.
+    pub fn new<'a>(name: &str, details: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut lines: Vec<_> = wrap(name).into_iter().map(|line| (Font::Name, line)).collect();
+        let mut details = details.into_iter();
+        while lines.len() < MAX_LINES
+            && let Some(detail) = details.next()
+        {
+            lines.extend(wrap(detail).into_iter().map(|line| (Font::Detail, line)));
+        }
+        if let more @ 1.. = details.count() {
+            lines.push((Font::Detail, format!("… and {more} more")));
+        }
+        Caption {
+            width: lines.iter().map(|(font, line)| font.width(line)).max().unwrap_or(0),
+            height: lines.iter().map(|(font, _)| font.line_height()).sum(),
+            lines,
+        }
+    }
+}
+
+fn wrap(text: &str) -> Vec<String> {
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let characters: Vec<char> = printable(&words).chars().collect();
+    let (mut rest, mut lines) = (&characters[..], Vec::new());
+    while !rest.is_empty() && lines.len() < MAX_LINES_PER_ENTRY {
+        let after = |breaks: &str| {
+            (WRAP_AT / 3..WRAP_AT).rev().find(|&index| breaks.contains(rest[index])).map(|index| index + 1)
+        };
+        let length = match rest.len() {
+            short @ ..=WRAP_AT => short,
+            _ => after(" ").or_else(|| after(".,_(/")).unwrap_or(WRAP_AT),
+        };
+        lines.push(rest[..length].iter().collect::<String>().trim().to_owned());
+        rest = &rest[length..];
+    }
+    if let Some(last) = lines.last_mut().filter(|_| !rest.is_empty()) {
+        last.push('…');
+    }
+    lines
+}

@@ -9,6 +9,7 @@ use crate::check::{self, FindingKind};
 use crate::design::{self, Notation};
 use crate::pending::props::Request;
 use crate::pending::{chart, csp_z, traces};
+use crate::report::draw;
 use crate::translate::Target;
 
 const EXAMPLES: &str = "\
@@ -71,6 +72,9 @@ pub enum Verb {
     /// Step through a model; with no events, on a terminal, pick each from those on offer
     #[command(after_help = "Example:\n  spectrans simulate chart.scxml start +500ms stop")]
     Simulate(Simulate),
+    /// Draw a chart, a merged log, a grammar's objects, or the states of a small model
+    #[command(after_help = "Example:\n  spectrans draw chart.scxml -o chart.svg")]
+    Draw(Draw),
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  spectrans completions bash > ~/.local/share/bash-completion/completions/spectrans"
@@ -184,6 +188,23 @@ pub struct Simulate {
     pub events: Vec<String>,
     #[command(flatten)]
     pub common: Common,
+    #[command(flatten)]
+    pub shaping: Shaping,
+}
+
+#[derive(Args)]
+pub struct Draw {
+    /// The source, or several logs; `-` is standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Write here, as .svg or .dot, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The notation [default: by the file's extension]
+    #[arg(long, value_enum, value_name = "NOTATION")]
+    pub from: Option<Notation>,
+    #[command(flatten)]
+    pub picture: draw::Options,
     #[command(flatten)]
     pub shaping: Shaping,
 }

@@ -18,6 +18,7 @@ use crate::check::Status;
 use crate::design::{self, Design, Notation, Session};
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::pending::props::Request;
+use crate::report::draw;
 
 pub mod codes {
     crate::codes! {
@@ -70,6 +71,12 @@ impl Shell<'_> {
             Verb::Check(arguments) => self.check(arguments),
             Verb::Stats(arguments) => self.stats(arguments),
             Verb::Simulate(arguments) => self.simulate(arguments),
+            Verb::Draw(arguments) => {
+                let design = self.read(&arguments.files, arguments.from, &arguments.shaping, None)?;
+                let output = arguments.output.as_deref();
+                let picture = draw::draw(&design, &arguments.picture, output, &mut self.session)?;
+                self.write(output, &picture)
+            }
             Verb::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut arguments::command(), "spectrans", &mut script);

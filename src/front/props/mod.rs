@@ -20,7 +20,7 @@ mod token;
 mod tree;
 
 pub use self::resolver::resolve;
-pub use self::script::{Request, Script, parse};
+pub use self::script::{Declaration, Request, Script, parse};
 pub use self::token::quote;
 
 lalrpop_util::lalrpop_mod!(

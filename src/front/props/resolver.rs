@@ -155,7 +155,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn property(&mut self, statement: &'a Statement, fair_doubts: &[(ExprId, MarkId)]) -> Resolved<Property> {
-        let Statement { name, logic, body } = statement;
+        let Statement { name, logic, body, .. } = statement;
         self.begin(body, Setting::Property(*logic));
         let Part { formula, triggers } = self.formula(body)?;
         let claim = Claim::Temporal(self.claim(*logic, &formula));

@@ -44,6 +44,7 @@ pub(super) struct Definition {
 #[derive(Clone, Debug)]
 pub(super) struct Statement {
     pub name: String,
+    pub name_span: Span,
     pub logic: Logic,
     pub body: Node,
 }
@@ -55,9 +56,45 @@ pub(super) enum Logic {
     Ltl,
 }
 
+impl Logic {
+    fn keyword(self) -> &'static str {
+        match self {
+            Logic::Invariant => "invariant",
+            Logic::Ctl => "ctl",
+            Logic::Ltl => "ltl",
+        }
+    }
+}
+
+/// A named statement, for an editor's outline.
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration<'a> {
+    pub name: &'a str,
+    pub keyword: &'static str,
+    pub name_span: Span,
+    pub body: Span,
+}
+
 impl Script {
     pub fn hosts(&self) -> Vec<Host> {
         self.hosts.clone()
+    }
+
+    /// The definitions, then the properties.
+    pub fn declarations(&self) -> Vec<Declaration<'_>> {
+        let definitions = self.definitions.iter().map(|(name, it)| Declaration {
+            name,
+            keyword: "define",
+            name_span: it.name_span,
+            body: it.body.span,
+        });
+        let properties = self.statements.iter().map(|it| Declaration {
+            name: &it.name,
+            keyword: it.logic.keyword(),
+            name_span: it.name_span,
+            body: it.body.span,
+        });
+        definitions.chain(properties).collect()
     }
 
     /// Every name that a formula spells.
@@ -168,7 +205,7 @@ impl Reader<'_, '_> {
         if let Some(first) = self.names.insert(name.clone(), span) {
             return Err(duplicate("properties", &name, first, span));
         }
-        self.script.statements.push(Statement { name, logic, body });
+        self.script.statements.push(Statement { name, name_span: span, logic, body });
         Ok(())
     }
 

@@ -31,10 +31,9 @@ pub fn sizes(grammar: &Grammar, graph: &Graph, bounds: &Bounds) -> BTreeMap<usiz
     let mut open: Vec<usize> = sizes.keys().copied().filter(|&entity| given(entity).is_none()).collect();
     while !open.is_empty() && sizes.values().all(|&size| size <= MAX_POOL) {
         let (model, pools) = lower("", grammar, graph, &sizes);
-        let usage = usage(&model, &pools, &open);
-        match usage {
+        match usage(&model, &pools, &open) {
             Usage::Exhausted(entity) if sizes[&entity] < LARGEST_FOUND => {
-                drop(sizes.insert(entity, 2 * sizes[&entity]))
+                sizes.insert(entity, 2 * sizes[&entity]);
             }
             Usage::Exhausted(entity) => {
                 sizes.insert(entity, DEFAULT_POOL);

@@ -10,6 +10,7 @@ use crate::design::{self, Notation};
 use crate::pending::props::Request;
 use crate::pending::{chart, csp_z, traces};
 use crate::report::draw;
+use crate::testgen;
 use crate::translate::Target;
 
 const EXAMPLES: &str = "\
@@ -72,6 +73,11 @@ pub enum Verb {
     /// Step through a model; with no events, on a terminal, pick each from those on offer
     #[command(after_help = "Example:\n  spectrans simulate chart.scxml start +500ms stop")]
     Simulate(Simulate),
+    /// Make a test suite from a model
+    #[command(
+        after_help = "Examples:\n  spectrans testgen chart.scxml\n  spectrans testgen chart.scxml --method himost --json"
+    )]
+    Testgen(Testgen),
     /// Draw a chart, a merged log, a grammar's objects, or the states of a small model
     #[command(after_help = "Example:\n  spectrans draw chart.scxml -o chart.svg")]
     Draw(Draw),
@@ -188,6 +194,23 @@ pub struct Simulate {
     pub events: Vec<String>,
     #[command(flatten)]
     pub common: Common,
+    #[command(flatten)]
+    pub shaping: Shaping,
+}
+
+#[derive(Args)]
+pub struct Testgen {
+    /// The source; `-` is standard input
+    pub file: PathBuf,
+    /// Write the suite here and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub suite: testgen::Options,
+    #[command(flatten)]
+    pub engine: check::Options,
     #[command(flatten)]
     pub shaping: Shaping,
 }

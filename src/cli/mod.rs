@@ -4,6 +4,7 @@ mod arguments;
 mod files;
 mod simulate;
 mod terminal;
+mod testgen;
 mod translate;
 mod verify;
 
@@ -71,6 +72,7 @@ impl Shell<'_> {
             Verb::Check(arguments) => self.check(arguments),
             Verb::Stats(arguments) => self.stats(arguments),
             Verb::Simulate(arguments) => self.simulate(arguments),
+            Verb::Testgen(arguments) => self.testgen(arguments),
             Verb::Draw(arguments) => {
                 let design = self.read(&arguments.files, arguments.from, &arguments.shaping, None)?;
                 let output = arguments.output.as_deref();
@@ -161,13 +163,18 @@ impl Shell<'_> {
         self.print(format!("{value:#}\n"))
     }
 
+    fn refuse_if_input(&mut self, path: &Path) -> Result<(), Reported> {
+        match self.disk.is_input(path) {
+            true => Err(self.unwritable(&format!("`{}`", path.display()), &"it is one of the inputs")),
+            false => Ok(()),
+        }
+    }
+
     /// To the file or, with none, to standard output.
     fn write(&mut self, path: Option<&Path>, text: &str) -> Result<Status, Reported> {
         let Some(path) = path.filter(|path| !files::is_standard(path)) else { return self.print(text) };
+        self.refuse_if_input(path)?;
         let name = format!("`{}`", path.display());
-        if self.disk.is_input(path) {
-            return Err(self.unwritable(&name, &"it is one of the inputs"));
-        }
         files::write_whole(path, text)
             .map(|()| Status::Success)
             .map_err(|error| self.unwritable(&name, &error))

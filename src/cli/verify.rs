@@ -9,7 +9,7 @@ use crate::engine::Budget;
 use crate::report::{json, text};
 
 /// Runs a search with a progress line.
-fn watched<T>(checker: Checker<'_>, search: impl FnOnce(&Checker<'_>) -> T) -> T {
+pub(super) fn watched<T>(checker: Checker<'_>, search: impl FnOnce(&Checker<'_>) -> T) -> T {
     let progress = Progress::start();
     let update = |states| progress.update(states);
     search(&Checker { budget: Budget { progress: Some(&update), ..checker.budget }, ..checker })

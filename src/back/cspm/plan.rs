@@ -1,0 +1,245 @@
+//! What is decided before a word is printed: the probes, the error events, and what stands where.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::diagnostic::{Diagnostics, Reported};
+use crate::ir::core::Omission;
+use crate::ir::interpret::Interpreter;
+use crate::ir::interpret::process::Space;
+use crate::ir::{Block, Claim, DefinitionId, ErrorSite, Expr, ExprId, MachineId, Model, Operator, Probe, Process, ProcessId};
+use crate::ir::{Replicator, ScopeId, Stmt, Temporal, Test, expand, index_of, walk};
+use crate::logic::{self, Automaton};
+use crate::lower;
+
+/// How many moves are explored to show that a model keeps to its ranges and always settles.
+const PROOF_BUDGET: usize = 20_000;
+
+/// How a property is asserted.
+pub(super) enum Asserted {
+    AsWritten,
+    DeadlockFree,
+    /// In every state, each of the atoms has the truth value given.
+    Invariant(Vec<(ExprId, bool)>),
+    /// A deterministic automaton that accepts what violates the property.
+    Watched(Automaton<ExprId>),
+    Omitted(Omission),
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// One for each property.
+    pub asserted: Vec<Asserted>,
+    /// The system as one machine, for probes; it may be the system itself.
+    pub probed: Option<MachineId>,
+    /// What a state with no step does to the probes' variables.
+    pub repeat: Block,
+    /// An alphabetised parallel blocks error events, so they are looked for in the probed copy.
+    pub errors_are_probed: bool,
+    /// No step can settle forever.
+    pub always_settles: bool,
+    pub adds_events: bool,
+    /// The processes that stand in the `let` of each definition.
+    pub inner: HashMap<DefinitionId, Vec<DefinitionId>>,
+    /// The interface and the machine that do.
+    pub governed: HashMap<DefinitionId, (ExprId, ProcessId)>,
+}
+
+/// The model to print, whose machines raise errors only through [`Stmt::Fail`].
+pub(super) fn prepare(source: &Model, diagnostics: &mut Diagnostics) -> Result<(Model, Plan), Reported> {
+    let mut plan = Plan { asserted: asserted(source), ..Plan::default() };
+    let mut model = checked(source.clone(), source, &mut plan);
+    let is_alphabetised = |process: &Process| {
+        matches!(
+            process,
+            Process::Binary { operator: Operator::Alphabetised(..), .. }
+                | Process::Replicated { operator: Replicator::Alphabetised(_), .. }
+        )
+    };
+    plan.errors_are_probed = can_fail(&model) && parts(source, source.system).into_iter().any(is_alphabetised);
+    let is_probed = |asserted: &Asserted| matches!(asserted, Asserted::Invariant(_) | Asserted::Watched(_));
+    if plan.errors_are_probed || plan.asserted.iter().any(is_probed) {
+        let mut copy = source.clone();
+        // Only what is asserted gets variables to watch it.
+        let mut kept = plan.asserted.iter().map(is_probed);
+        copy.properties.retain(|_| kept.next() == Some(true));
+        copy.properties.iter_mut().for_each(|property| property.doubts.clear());
+        copy.fairness.clear();
+        let mut copy = lower::compose::compose(&copy, diagnostics)?;
+        plan.repeat = lower::monitors(&mut copy).repeat;
+        plan.probed = copy.sole_machine();
+        let mut watched = asserted(&copy).into_iter();
+        for asserted in plan.asserted.iter_mut().filter(|asserted| is_probed(asserted)) {
+            *asserted = watched.next().unwrap_or(Asserted::DeadlockFree);
+        }
+        model = checked(copy, source, &mut plan);
+        (model.system, model.properties) = (source.system, source.properties.clone());
+    }
+    plan.adds_events = !model.machines.is_empty();
+    plan.nest(&model);
+    Ok((model, plan))
+}
+
+fn asserted(model: &Model) -> Vec<Asserted> {
+    let fair = !model.fairness.is_empty();
+    let decide = |claim: &Temporal<ExprId>| {
+        if let Some(atoms) = logic::as_invariant(claim, fair) {
+            let is_deadlock = |id| model.exprs[id] == Expr::Probe(Probe::Deadlock);
+            return Ok(match atoms[..] {
+                [(atom, false)] if is_deadlock(atom) => Asserted::DeadlockFree,
+                [(atom, true)] if matches!(model.exprs[atom], Expr::Not(inner) if is_deadlock(inner)) => Asserted::DeadlockFree,
+                _ => Asserted::Invariant(atoms),
+            });
+        }
+        if fair {
+            return Err("refinement cannot assume fairness".to_owned());
+        }
+        let formula = logic::as_ltl(claim).ok_or("no linear-time formula is known to mean the same")?;
+        let automaton = logic::bad_prefixes(&formula).map_err(|error| error.to_string())?;
+        let automaton = automaton.ok_or("it is not a safety property: no finite trace shows that it fails")?;
+        Ok(Asserted::Watched(automaton.deterministic().map_err(|error| error.to_string())?))
+    };
+    let each = model.properties.iter().map(|property| match &property.claim {
+        Claim::Assertion(_) => Asserted::AsWritten,
+        Claim::Temporal(claim) => {
+            decide(claim).unwrap_or_else(|reason| Asserted::Omitted(Omission { name: property.name.clone(), reason }))
+        }
+    });
+    each.collect()
+}
+
+/// Makes errors explicit, without the checks of ranges that a short search shows to be idle.
+fn checked(mut model: Model, source: &Model, plan: &mut Plan) -> Model {
+    let written = model.errors.len();
+    lower::checks(&mut model);
+    let settles = model.machines.values().any(|machine| !machine.settle.is_empty());
+    if (model.errors.len() == written && !settles) || !has_no_error(source) {
+        return model;
+    }
+    plan.always_settles = true;
+    let is_idle = |arm: &Block| matches!(arm[..], [Stmt::Fail(error)] if index_of(error) >= written);
+    let rules = model.machines.values_mut().flat_map(|machine| machine.all_rules_mut()).map(|rule| &mut rule.body);
+    for body in rules.chain(model.procedures.values_mut().map(|procedure| &mut procedure.body)) {
+        *body = expand(std::mem::take(body), &mut |stmt, block| match stmt {
+            Stmt::Branch { mut arms, otherwise } => {
+                arms.retain(|(_, arm)| !is_idle(arm));
+                if arms.is_empty() { block.extend(otherwise) } else { block.push(Stmt::Branch { arms, otherwise }) }
+            }
+            other => block.push(other),
+        });
+    }
+    model
+}
+
+/// The system, and each process that an assertion names.
+pub(super) fn roots(model: &Model) -> Vec<ProcessId> {
+    let mut roots = vec![model.system];
+    for property in &model.properties {
+        if let Claim::Assertion(assertion) = &property.claim {
+            roots.push(assertion.process);
+            if let Test::Refines { specification, .. } = assertion.test {
+                roots.push(specification);
+            }
+        }
+    }
+    roots
+}
+
+/// Whether a short search sees every state, and no error.
+fn has_no_error(model: &Model) -> bool {
+    let interpreter = Interpreter::new(model);
+    let mut space = Space::new(&interpreter);
+    let mut pending = Vec::new();
+    for root in roots(model) {
+        let root = space.root(root);
+        pending.extend(space.starts(root).iter().map(|start| start.next));
+    }
+    let cost = 1 + model.variables.len() / 8;
+    let (mut seen, mut work) = (HashSet::default(), 0);
+    while let Some(state) = pending.pop() {
+        work += cost;
+        if space.is_error(state) || work + space.load() > PROOF_BUDGET {
+            return false;
+        }
+        if seen.insert(state) {
+            pending.extend(space.moves(state).iter().map(|taken| taken.next));
+        }
+    }
+    true
+}
+
+fn can_fail(model: &Model) -> bool {
+    let mut found = false;
+    model.bodies().for_each(|body| walk(body, &mut |stmt| found |= matches!(stmt, Stmt::Fail(_))));
+    found
+}
+
+/// Every operator that a process may come to, through calls too.
+pub(super) fn parts(model: &Model, root: ProcessId) -> Vec<&Process> {
+    let (mut seen, mut pending, mut found) = (HashSet::default(), vec![root], Vec::new());
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) {
+            let process = &model.processes[id];
+            pending.extend(process.operands());
+            if let Process::Call { definition, .. } = *process {
+                pending.push(model.definitions[definition].body);
+            }
+            found.push(process);
+        }
+    }
+    found
+}
+
+/// The error of a step that settles forever, or for too long.
+pub(super) fn unsettled() -> ErrorSite {
+    ErrorSite::fault("a step never settles", crate::source::Span::NONE)
+}
+
+    pub(super) fn may_finish(model: &Model, process: ProcessId) -> bool {
+        parts(model, process).into_iter().any(|part| match part {
+            Process::Replicated { operator, .. } => !matches!(operator, Replicator::ExternalChoice | Replicator::InternalChoice),
+            other => matches!(other, Process::Skip | Process::Machine { .. }),
+        })
+    }
+
+impl Plan {
+    /// The processes of a scope, and a machine, go into the `let` of the one definition that uses them.
+    fn nest(&mut self, model: &Model) {
+        let home = |id: DefinitionId| {
+            let definition = &model.definitions[id];
+            Some(definition.scope).filter(|&scope| scope != Model::ROOT && model.scopes[scope].name != definition.name)
+        };
+        let mut users = HashMap::<ScopeId, HashSet<Option<DefinitionId>>>::default();
+        let mut uses = HashMap::<MachineId, usize>::default();
+        let bodies = model.definitions.iter().map(|(id, definition)| (Some(id), definition.body));
+        for (user, body) in bodies.chain(roots(model).into_iter().map(|root| (None, root))) {
+            let mut pending = vec![body];
+            while let Some(next) = pending.pop() {
+                match model.processes[next] {
+                    Process::Call { definition, .. } if let Some(scope) = home(definition) && user.and_then(home) != Some(scope) => {
+                        users.entry(scope).or_default().insert(user);
+                    }
+                    Process::Machine { machine, .. } => *uses.entry(machine).or_default() += 1,
+                    ref other => pending.extend(other.operands()),
+                }
+            }
+        }
+        for (id, definition) in model.definitions.iter() {
+            if let Some(users) = home(id).and_then(|scope| users.get(&scope))
+                && let [&Some(owner)] = Vec::from_iter(users)[..]
+                && home(owner).is_none()
+            {
+                self.inner.entry(owner).or_default().push(id);
+            }
+            let body = match model.processes[definition.body] {
+                Process::Hide { process, .. } => process,
+                _ => definition.body,
+            };
+            if let Process::Governed { interface, data, .. } = model.processes[body]
+                && let Process::Machine { machine, .. } = model.processes[data]
+                && uses[&machine] == 1
+            {
+                self.governed.insert(id, (interface, data));
+            }
+        }
+    }
+}

@@ -38,7 +38,7 @@ impl Printer<'_> {
     pub(super) fn error_event(&mut self, site: &ErrorSite) -> Code {
         let key = (site.kind, site.message.clone());
         let kind = if site.kind == ErrorKind::Fault { "fault" } else { "limit" };
-        let name = || {
+        let mut name = || {
             let words = site.message.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
             self.names.event(&[kind].into_iter().chain(words.take(4)).collect::<Vec<_>>().join("_"))
         };
@@ -56,10 +56,17 @@ impl Printer<'_> {
     }
 
     /// The assertions for the properties, and the definitions that they need.
-    pub(super) fn claims(&mut self, system: Option<&str>, probed: Option<&Written>, items: &mut Vec<Item>) -> Vec<(Subject, Vec<Item>)> {
+    pub(super) fn claims(
+        &mut self,
+        system: Option<&str>,
+        probed: Option<&Written>,
+        items: &mut Vec<Item>,
+    ) -> Vec<(Subject, Vec<Item>)> {
         let (model, plan) = (self.model, self.plan);
         let is_watched = |asserted| matches!(asserted, &Asserted::Invariant(_) | &Asserted::Watched(_));
-        let probes = probed.filter(|_| plan.asserted.iter().any(is_watched)).map(|written| self.probes(written, items));
+        let probes = probed
+            .filter(|_| plan.asserted.iter().any(is_watched))
+            .map(|written| self.probes(written, items));
         let deadlock_free = || line(vec![system.unwrap_or("STOP").into(), " :[deadlock free [F]]".into()]);
         let mut claims = Vec::new();
         for (index, (property, asserted)) in model.properties.iter().zip(&plan.asserted).enumerate() {
@@ -88,12 +95,16 @@ impl Printer<'_> {
         let mut claims = Vec::new();
         let Some((_, first)) = errors.first() else { return claims };
         for (event, site) in errors.iter().filter(|_| system.is_some()) {
-            let lines = vec![Item::comment(&site.message), never(system.unwrap_or_default().into(), vec![event.into()])];
+            let lines = vec![
+                Item::comment(&site.message),
+                never(system.unwrap_or_default().into(), vec![event.into()]),
+            ];
             claims.push((Subject::Error(site.clone()), lines));
         }
         let mut seen = foldhash::HashSet::default();
         for root in roots(self.model) {
-            let has_machine = parts(self.model, root).into_iter().any(|part| matches!(part, Process::Machine { .. }));
+            let has_machine =
+                parts(self.model, root).into_iter().any(|part| matches!(part, Process::Machine { .. }));
             if has_machine && root != self.model.system {
                 let process = self.process(root);
                 if seen.is_empty() {
@@ -101,8 +112,14 @@ impl Printer<'_> {
                 }
                 if seen.insert(format!("{process:?}")) {
                     let events = errors.iter().map(|(event, _)| event.into()).collect();
-                    let site = ErrorSite { message: "a process of an assertion reaches an error state".into(), ..first.clone() };
-                    claims.push((Subject::Error(site), vec![Item::comment("No error here either"), never(process, events)]));
+                    let site = ErrorSite {
+                        message: "a process of an assertion reaches an error state".into(),
+                        ..first.clone()
+                    };
+                    claims.push((
+                        Subject::Error(site),
+                        vec![Item::comment("No error here either"), never(process, events)],
+                    ));
                 }
             }
         }
@@ -113,11 +130,19 @@ impl Printer<'_> {
         let mut parts = Vec::from_iter(assertion.negated.then(|| "not ".into()));
         let process = self.process(assertion.process).at_least(Level::Process);
         parts.extend(match assertion.test {
-            Test::DeadlockFree(semantics) => vec![process, format!(" :[deadlock free [{}]]", letters(semantics)).into()],
+            Test::DeadlockFree(semantics) => {
+                vec![process, format!(" :[deadlock free [{}]]", letters(semantics)).into()]
+            }
             Test::DivergenceFree => vec![process, " :[divergence free]".into()],
-            Test::Deterministic(semantics) => vec![process, format!(" :[deterministic [{}]]", letters(semantics)).into()],
+            Test::Deterministic(semantics) => {
+                vec![process, format!(" :[deterministic [{}]]", letters(semantics)).into()]
+            }
             Test::Refines { specification, semantics } => {
-                vec![self.process(specification).at_least(Level::Process), format!(" [{}= ", letters(semantics)).into(), process]
+                vec![
+                    self.process(specification).at_least(Level::Process),
+                    format!(" [{}= ", letters(semantics)).into(),
+                    process,
+                ]
             }
         });
         line(parts)
@@ -134,17 +159,30 @@ impl Printer<'_> {
     }
 
     /// Defines a process that does `violated` where the property fails, and gives its name.
-    fn probe(&mut self, property: &Property, asserted: &Asserted, probes: &Probes<'_>, items: &mut Vec<Item>) -> String {
+    fn probe(
+        &mut self,
+        property: &Property,
+        asserted: &Asserted,
+        probes: &Probes<'_>,
+        items: &mut Vec<Item>,
+    ) -> String {
         let kind = if let Asserted::Watched(_) = asserted { "advance" } else { "holds" };
-        let [test, watch, probe] = [kind, "Watch", "Probe"].map(|kind| self.names.bind(&format!("{kind}_{}", property.name)));
+        let [test, watch, probe] =
+            [kind, "Watch", "Probe"].map(|kind| self.names.bind(&format!("{kind}_{}", property.name)));
         let mark = self.names.mark();
-        let [state, phase, event, next] = ["state", "phase", "event", "next"].map(|name| self.names.bind(name));
-        let (mut parameters, mut onwards, mut first) = (vec![Code::from(&state)], vec![Code::from(&next)], vec![Code::from(&state)]);
+        let [state, phase, event, next] =
+            ["state", "phase", "event", "next"].map(|name| self.names.bind(name));
+        let (mut parameters, mut onwards, mut first) =
+            (vec![Code::from(&state)], vec![Code::from(&next)], vec![Code::from(&state)]);
         let mut holds = Code::call(&test, [(&state).into()]);
         match asserted {
             Asserted::Watched(automaton) => {
-                items.push(Item::comment("The phase of an automaton after it has seen a state; -1 is a violation."));
-                items.push(self.of_state(probes.written, &test, [(&phase).into()], |this| this.advance(automaton, &phase)));
+                items.push(Item::comment(
+                    "The phase of an automaton after it has seen a state; -1 is a violation.",
+                ));
+                items.push(self.of_state(probes.written, &test, [(&phase).into()], |this| {
+                    this.advance(automaton, &phase)
+                }));
                 let after = Code::call(&test, [(&state).into(), (&phase).into()]);
                 holds = Code::compare(Code::int(0), "<=", after.clone());
                 parameters.push((&phase).into());
@@ -157,8 +195,16 @@ impl Printer<'_> {
             _ => {}
         }
         self.names.release(mark);
-        let pair = Code::generator(format!("({event}, {next})").into(), ":", Code::call(&probes.steps, [(&state).into()]));
-        let go_on = Code::replicated("[]", vec![pair], Code::prefixed(event.into(), "->", Code::call(&watch, onwards)));
+        let pair = Code::generator(
+            format!("({event}, {next})").into(),
+            ":",
+            Code::call(&probes.steps, [(&state).into()]),
+        );
+        let go_on = Code::replicated(
+            "[]",
+            vec![pair],
+            Code::prefixed(event.into(), "->", Code::call(&watch, onwards)),
+        );
         let violation = Code::prefixed((&probes.violated).into(), "->", "STOP".into());
         items.push(Item::define(&watch, parameters, Code::if_else(holds, go_on, violation)));
         let start = Code::generator(state.into(), ":", (&probes.starts).into());
@@ -167,17 +213,24 @@ impl Printer<'_> {
     }
 
     fn advance(&mut self, automaton: &Automaton<ExprId>, phase: &str) -> Code {
-        let number = |state: usize| Code::int(if automaton.states[state].accepting { -1 } else { state as i64 });
+        let number =
+            |state: usize| Code::int(if automaton.states[state].accepting { -1 } else { state as i64 });
         let mut phases = Vec::new();
         for (index, state) in automaton.states.iter().enumerate().filter(|(_, state)| !state.accepting) {
             let mut arms = Vec::new();
             for edge in &state.edges {
-                let guard = edge.guard.iter().map(|literal| self.literal(automaton.atoms[literal.atom], literal.positive));
+                let guard = edge
+                    .guard
+                    .iter()
+                    .map(|literal| self.literal(automaton.atoms[literal.atom], literal.positive));
                 arms.push((Code::all(guard.collect()), number(edge.target)));
             }
             // Exactly one edge is enabled.
             let last = arms.pop().map_or(number(index), |(_, target)| target);
-            phases.push((Code::compare(phase.into(), "==", Code::int(index as i64)), Code::cases(arms, last).at_least(Level::Atom)));
+            phases.push((
+                Code::compare(phase.into(), "==", Code::int(index as i64)),
+                Code::cases(arms, last).at_least(Level::Atom),
+            ));
         }
         let last = phases.pop().map_or(Code::int(-1), |(_, next)| next);
         Code::cases(phases, last)

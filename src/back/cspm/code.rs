@@ -37,7 +37,12 @@ pub(super) enum Code {
     /// Parts with nothing between them.
     Glued(Level, Vec<Code>),
     /// `open items | statements close`
-    Bracketed { open: String, items: Vec<Code>, statements: Vec<Code>, close: &'static str },
+    Bracketed {
+        open: String,
+        items: Vec<Code>,
+        statements: Vec<Code>,
+        close: &'static str,
+    },
     /// Items with a separator, as many on a line as fit.
     Filled(&'static str, Vec<Code>),
     /// Operands, with the operator at the end of a line.
@@ -81,7 +86,12 @@ impl Code {
     }
 
     pub fn list(open: &str, items: impl IntoIterator<Item = Code>, close: &'static str) -> Code {
-        Code::Bracketed { open: open.into(), items: items.into_iter().collect(), statements: Vec::new(), close }
+        Code::Bracketed {
+            open: open.into(),
+            items: items.into_iter().collect(),
+            statements: Vec::new(),
+            close,
+        }
     }
 
     /// CSP_M has no tuple of one field or of none.
@@ -231,7 +241,10 @@ impl Code {
 
     fn level(&self) -> Level {
         match self {
-            Code::Text(level, _) | Code::Glued(level, _) | Code::Infix(level, ..) | Code::Headed(level, ..) => *level,
+            Code::Text(level, _)
+            | Code::Glued(level, _)
+            | Code::Infix(level, ..)
+            | Code::Headed(level, ..) => *level,
             Code::Bracketed { .. } => Level::Atom,
             Code::Composed(..) => Level::Process,
             Code::If(..) | Code::Let(..) | Code::Filled(..) => Level::Open,
@@ -250,7 +263,8 @@ impl Code {
     fn doc<'a>(&'a self, arena: &'a Arena<'a>) -> Doc<'a> {
         let each = |parts: &'a [Code]| parts.iter().map(|part| part.doc(arena));
         let commas = |parts: &'a [Code]| arena.intersperse(each(parts), arena.text(",").append(arena.line()));
-        let filled = |separator, parts| arena.intersperse(each(parts), arena.text(separator).append(arena.softline()));
+        let filled =
+            |separator, parts| arena.intersperse(each(parts), arena.text(separator).append(arena.softline()));
         match self {
             Code::Filled(separator, parts) => filled(*separator, parts),
             Code::Text(_, text) => arena.intersperse(text.split('\n'), arena.hardline()),
@@ -261,7 +275,8 @@ impl Code {
                     false => commas(items).group(),
                 };
                 if !statements.is_empty() {
-                    inside = inside.append(arena.line()).append("| ").append(commas(statements).group().nest(2));
+                    inside =
+                        inside.append(arena.line()).append("| ").append(commas(statements).group().nest(2));
                 }
                 let inside = match open.len() <= 2 {
                     true => inside.align(),
@@ -296,7 +311,13 @@ impl Code {
                 let line = if items.len() == 1 { arena.line() } else { arena.hardline() };
                 let items = arena.intersperse(items.iter().map(|item| item.doc(arena)), arena.hardline());
                 let body = arena.line().append(body.doc(arena)).nest(2).group();
-                arena.text("let").append(line.clone().append(items).nest(2)).append(line).append("within").append(body).group()
+                arena
+                    .text("let")
+                    .append(line.clone().append(items).nest(2))
+                    .append(line)
+                    .append("within")
+                    .append(body)
+                    .group()
             }
             Code::Noted(notes, code) => {
                 let note = |note: &String| arena.text(Comments::Dashes.line(note)).append(arena.hardline());

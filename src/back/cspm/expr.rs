@@ -43,7 +43,8 @@ impl Printer<'_> {
             Expr::All(parts) => Code::all(self.exprs(parts)),
             Expr::Any(parts) => Code::any(self.exprs(parts)),
             Expr::Cases { arms, otherwise } => {
-                let arms = arms.iter().map(|&(condition, value)| (self.expr(condition), self.expr(value))).collect();
+                let arms =
+                    arms.iter().map(|&(condition, value)| (self.expr(condition), self.expr(value))).collect();
                 Code::cases(arms, self.expr(*otherwise))
             }
             _ if let Some(productions) = self.productions(id) => Code::list("{| ", productions, " |}"),
@@ -66,10 +67,13 @@ impl Printer<'_> {
             Expr::Values(ty) => self.values(ty),
             Expr::Fold { fold, clauses, body } => self.scoped(|this| this.fold(*fold, clauses, *body)),
             Expr::Let { local, value, body } => self.with(*local, *value, |this| this.expr(*body)),
-            Expr::Checked { condition, value, .. } if self.fails_by_itself(*condition, *value) => self.expr(*value),
+            Expr::Checked { condition, value, .. } if self.fails_by_itself(*condition, *value) => {
+                self.expr(*value)
+            }
             Expr::Checked { condition, error, value } => {
                 let is_plain = |c: &char| (c.is_ascii_graphic() || *c == ' ') && !matches!(c, '"' | '\\');
-                let message: String = deunicode::deunicode(&model.errors[*error].message).chars().filter(is_plain).collect();
+                let message: String =
+                    deunicode::deunicode(&model.errors[*error].message).chars().filter(is_plain).collect();
                 let failure = Code::from(format!("error(\"{message}\")"));
                 if model.exprs.as_bool(*condition) == Some(false) {
                     return failure;
@@ -81,7 +85,12 @@ impl Printer<'_> {
     }
 
     /// `let local = value within …`
-    pub(super) fn with(&mut self, local: LocalId, value: ExprId, body: impl FnOnce(&mut Self) -> Code) -> Code {
+    pub(super) fn with(
+        &mut self,
+        local: LocalId,
+        value: ExprId,
+        body: impl FnOnce(&mut Self) -> Code,
+    ) -> Code {
         self.scoped(|this| {
             // A `let` is recursive, so its name is taken before its value is written.
             let name = this.names.bind(&this.model.locals[local].name);
@@ -122,7 +131,8 @@ impl Printer<'_> {
             let code = self.expr(clause.expr());
             let (local, source) = match clause {
                 Clause::Require { condition, .. } => {
-                    let is_idle = self.model.exprs.as_bool(condition) == Some(true) || matches!(&code, Code::Text(_, word) if word == "true");
+                    let is_idle = self.model.exprs.as_bool(condition) == Some(true)
+                        || matches!(&code, Code::Text(_, word) if word == "true");
                     statements.extend((!is_idle).then(|| code.at_least(Level::Or)));
                     continue;
                 }
@@ -144,13 +154,15 @@ impl Printer<'_> {
     }
 
     fn fold(&mut self, fold: Fold, clauses: &[Clause], body: ExprId) -> Code {
-        let drawn = if matches!(fold, Fold::Sum | Fold::Seq | Fold::Bag) { Drawn::Sequences } else { Drawn::Sets };
+        let drawn =
+            if matches!(fold, Fold::Sum | Fold::Seq | Fold::Bag) { Drawn::Sequences } else { Drawn::Sets };
         let mut statements = self.statements(clauses, drawn, "<-");
         let code = self.expr(body);
         match fold {
             Fold::Forall | Fold::Exists => {
                 if fold == Fold::Forall || self.model.exprs.as_bool(body) != Some(true) {
-                    statements.push(if fold == Fold::Forall { code.negated() } else { code }.at_least(Level::Or));
+                    statements
+                        .push(if fold == Fold::Forall { code.negated() } else { code }.at_least(Level::Or));
                 }
                 let none = Code::call("empty", [Code::set_of("true".into(), statements)]);
                 if fold == Fold::Forall { none } else { none.negated() }
@@ -171,7 +183,9 @@ impl Printer<'_> {
             match &exprs[next] {
                 Expr::Events(channel, prefix) => found.push((channel, prefix)),
                 &Expr::Binary(Binary::Union, left, right) => pending.extend([left, right]),
-                &Expr::Unary(Unary::Flatten, sets) if let Expr::Build(Shape::Set, parts) = &exprs[sets] => pending.extend(parts),
+                &Expr::Unary(Unary::Flatten, sets) if let Expr::Build(Shape::Set, parts) = &exprs[sets] => {
+                    pending.extend(parts)
+                }
                 _ => return None,
             }
         }
@@ -190,14 +204,20 @@ impl Printer<'_> {
             Expr::Not(inner) if let Expr::Binary(Binary::Equal, operand, zero) = exprs[inner] => {
                 (is_zero(zero).then_some(operand), Some((operand, zero)))
             }
-            Expr::Binary(Binary::Less, zero, operand) if is_zero(zero) && matches!(exprs[operand], Expr::Unary(Unary::Length, _)) => (Some(operand), None),
+            Expr::Binary(Binary::Less, zero, operand)
+                if is_zero(zero) && matches!(exprs[operand], Expr::Unary(Unary::Length, _)) =>
+            {
+                (Some(operand), None)
+            }
             _ => (None, None),
         };
         match exprs[value] {
             Expr::Binary(Binary::Divide | Binary::Modulo, _, divisor) => positive == Some(divisor),
             Expr::Unary(Unary::Head | Unary::Tail, items) => {
                 positive.is_some_and(|size| exprs[size] == Expr::Unary(Unary::Length, items))
-                    || is_empty.is_some_and(|(operand, other)| operand == items && exprs[other] == Expr::Build(Shape::Seq, Vec::new()))
+                    || is_empty.is_some_and(|(operand, other)| {
+                        operand == items && exprs[other] == Expr::Build(Shape::Seq, Vec::new())
+                    })
             }
             _ => false,
         }
@@ -207,14 +227,18 @@ impl Printer<'_> {
         let code = self.expr(operand);
         let model = self.model;
         let (constructor, count) = match op {
-            Unary::Is(tag) | Unary::Payload(tag, _) => (self.names.variants[&tag].clone(), model.variant(tag).fields.len()),
+            Unary::Is(tag) | Unary::Payload(tag, _) => {
+                (self.names.variants[&tag].clone(), model.variant(tag).fields.len())
+            }
             Unary::IsOn(channel) | Unary::EventField(channel, _) => {
                 (self.names.channels[&channel].clone(), model.channels[channel].fields.len())
             }
             _ => Default::default(),
         };
         match op {
-            Unary::Negate => Code::Glued(Level::Atom, vec!["(-".into(), code.at_least(Level::Atom), ")".into()]),
+            Unary::Negate => {
+                Code::Glued(Level::Atom, vec!["(-".into(), code.at_least(Level::Atom), ")".into()])
+            }
             Unary::Field { index, of } => self.field(code, index as usize, of as usize),
             Unary::Is(_) | Unary::IsOn(_) if count == 0 => Code::compare(code, "==", constructor.into()),
             Unary::Is(_) | Unary::IsOn(_) => self.accessor(&format!("is_{constructor}"), code, |name, _| {
@@ -243,7 +267,9 @@ impl Printer<'_> {
     fn binary(&mut self, op: Binary, left: ExprId, right: ExprId) -> Code {
         let first = self.expr(left);
         match (op, &self.model.exprs[right]) {
-            (Binary::Member, &Expr::Unary(Unary::Keys, map)) => return Code::call("mapMember", [self.expr(map), first]),
+            (Binary::Member, &Expr::Unary(Unary::Keys, map)) => {
+                return Code::call("mapMember", [self.expr(map), first]);
+            }
             (Binary::Member, _) => return self.member(first, right),
             (Binary::Subset, _) => return self.subset(first, right),
             _ => {}

@@ -60,11 +60,19 @@ fn definitions(script: &str) -> IndexMap<String, String> {
         let text = line.trim_start();
         let indent = line.len() - text.len();
         let word = WORD.find(text).filter(|word| word.start() == 0 && !is_reserved(word.as_str()));
-        let starts = word.filter(|_| indent <= *margin.get_or_insert(indent) && (text.contains('=') || text.contains("::")));
+        let starts = word.filter(|_| {
+            indent <= *margin.get_or_insert(indent) && (text.contains('=') || text.contains("::"))
+        });
         current = starts.map(|word| word.as_str().to_owned()).or(current);
         if let Some(name) = &current {
             let definition = found.entry(name.clone()).or_default();
-            let before = if definition.is_empty() { "" } else if starts.is_some() { "\n" } else { "\n  " };
+            let before = if definition.is_empty() {
+                ""
+            } else if starts.is_some() {
+                "\n"
+            } else {
+                "\n  "
+            };
             definition.extend([before, text]);
         }
     }
@@ -91,7 +99,12 @@ impl Printer<'_> {
     }
 
     /// A call of a helper that depends on the model. `clauses` gets its name, and a name to bind.
-    pub(super) fn accessor(&mut self, hint: &str, operand: Code, clauses: impl FnOnce(&str, &str) -> String) -> Code {
+    pub(super) fn accessor(
+        &mut self,
+        hint: &str,
+        operand: Code,
+        clauses: impl FnOnce(&str, &str) -> String,
+    ) -> Code {
         let key = format!(" {hint}");
         if !self.library.used.contains_key(&key) {
             let [x] = self.names.brief(["x"]);
@@ -109,7 +122,9 @@ impl Printer<'_> {
             match self.library.available.get(key) {
                 Some(Source::Text(text)) => {
                     let text = text.clone();
-                    items.push(Item::Raw(WORD.replace_all(&text, |word: &Captures<'_>| self.respell(&word[0])).into()));
+                    items.push(Item::Raw(
+                        WORD.replace_all(&text, |word: &Captures<'_>| self.respell(&word[0])).into(),
+                    ));
                 }
                 Some(&Source::Function(function)) => items.push(self.function(function, &name)),
                 None => {}

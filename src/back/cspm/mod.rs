@@ -21,7 +21,10 @@ use self::plan::{Asserted, Plan};
 use super::Printed;
 use super::header::{Comments, Header};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::ir::{DefinitionId, ErrorKind, ErrorSite, FunctionId, LocalId, MachineId, Model, Process, ProcessId, TableId, Typer, Valid};
+use crate::ir::{
+    DefinitionId, ErrorKind, ErrorSite, FunctionId, LocalId, MachineId, Model, Process, ProcessId, TableId,
+    Typer, Valid,
+};
 
 pub mod codes {
     crate::codes! {
@@ -51,17 +54,27 @@ pub fn print(model: &Valid, options: &Options, diagnostics: &mut Diagnostics) ->
 }
 
 /// The file, and the subject of each of its assertions in order.
-pub fn script(source: &Valid, options: &Options, diagnostics: &mut Diagnostics) -> Result<(Printed, Vec<Subject>), Reported> {
+pub fn script(
+    source: &Valid,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Printed, Vec<Subject>), Reported> {
     let (model, plan) = plan::prepare(source, diagnostics)?;
     let mut printer = Printer::new(&model, &plan, options);
     let is_written = |function: &crate::ir::Function| !function.toolkit && !function.span.is_none();
-    printer.functions.extend(source.functions.iter().filter(|(_, function)| is_written(function)).map(|(id, _)| id));
+    printer
+        .functions
+        .extend(source.functions.iter().filter(|(_, function)| is_written(function)).map(|(id, _)| id));
     let (items, subjects) = printer.file();
     if let Some(value) = printer.too_large {
         let message = format!("{value} does not fit in the 32 bits that FDR gives an integer");
-        diagnostics.push(Diagnostic::warning(codes::LARGE_INTEGER, message).hint("FDR may refuse the file, or overflow"));
+        diagnostics.push(
+            Diagnostic::warning(codes::LARGE_INTEGER, message).hint("FDR may refuse the file, or overflow"),
+        );
     }
-    let omission = |asserted: &Asserted| if let Asserted::Omitted(omission) = asserted { Some(omission.clone()) } else { None };
+    let omission = |asserted: &Asserted| {
+        if let Asserted::Omitted(omission) = asserted { Some(omission.clone()) } else { None }
+    };
     let omitted: Vec<_> = plan.asserted.iter().filter_map(omission).collect();
     let mut reading = vec!["A property holds if its assertion passes.".to_owned()];
     if !printer.errors.is_empty() {
@@ -69,7 +82,13 @@ pub fn script(source: &Valid, options: &Options, diagnostics: &mut Diagnostics) 
                        the model, and a limit is a bound to raise.";
     }
     let renamed = printer.names.namer.renamed();
-    let header = Header { about: &source.about, renamed, omitted: &omitted, commands: &["refines FILE".into()], reading: &reading };
+    let header = Header {
+        about: &source.about,
+        renamed,
+        omitted: &omitted,
+        commands: &["refines FILE".into()],
+        reading: &reading,
+    };
     let mut text = header.print(Comments::Dashes);
     code::write(&items, &mut text);
     text.truncate(text.trim_end().len() + 1);
@@ -112,7 +131,11 @@ struct Printer<'m> {
 }
 
 fn section(title: &str, content: Vec<Item>) -> Vec<Item> {
-    if content.is_empty() { content } else { [Item::Gap, Item::comment(title)].into_iter().chain(content).collect() }
+    if content.is_empty() {
+        content
+    } else {
+        [Item::Gap, Item::comment(title)].into_iter().chain(content).collect()
+    }
 }
 
 impl<'m> Printer<'m> {
@@ -127,7 +150,10 @@ impl<'m> Printer<'m> {
             locals: Vec::new(),
             view: View::default(),
             governed: HashMap::default(),
-            library: Library::new(toolkit.map(|(id, function)| (id, function.name.clone())), options.mappings.as_deref()),
+            library: Library::new(
+                toolkit.map(|(id, function)| (id, function.name.clone())),
+                options.mappings.as_deref(),
+            ),
             accessors: Vec::new(),
             functions: IndexSet::new(),
             tables: IndexMap::new(),
@@ -143,12 +169,20 @@ impl<'m> Printer<'m> {
     fn file(&mut self) -> (Vec<Item>, Vec<Subject>) {
         let model = self.model;
         let declarations = self.declarations();
-        let constant = |(id, constant): (_, &crate::ir::Constant)| Item::Define((&self.names.constants[&id]).into(), self.expr(constant.value));
+        let constant = |(id, constant): (_, &crate::ir::Constant)| {
+            Item::Define((&self.names.constants[&id]).into(), self.expr(constant.value))
+        };
         let mut values: Vec<Item> = model.constants.iter().map(constant).collect();
-        let global: Vec<DefinitionId> = model.definitions.iter().map(|(id, _)| id).filter(|id| self.names.definitions.contains_key(id)).collect();
+        let global: Vec<DefinitionId> = model
+            .definitions
+            .iter()
+            .map(|(id, _)| id)
+            .filter(|id| self.names.definitions.contains_key(id))
+            .collect();
         let mut processes = Vec::new();
         for id in global {
-            let apart = (self.plan.inner.contains_key(&id) || self.plan.governed.contains_key(&id)).then_some(Item::Gap);
+            let apart = (self.plan.inner.contains_key(&id) || self.plan.governed.contains_key(&id))
+                .then_some(Item::Gap);
             let before = apart.clone().filter(|_| !processes.is_empty());
             processes.extend(before.into_iter().chain([self.definition(id)]).chain(apart));
         }
@@ -156,10 +190,14 @@ impl<'m> Printer<'m> {
         let (system, mut written) = self.system(&mut whole);
         let mut failing = system.clone();
         if let Some(copy) = self.plan.probed.filter(|_| written.is_none()) {
-            whole.extend([Item::Gap, Item::comment("The system again, as one machine whose states can be probed")]);
+            whole.extend([
+                Item::Gap,
+                Item::comment("The system again, as one machine whose states can be probed"),
+            ]);
             let copy = written.insert(self.machine(copy, "probed_", &mut whole));
             if self.plan.errors_are_probed {
-                self.machine_process(copy, failing.insert(self.names.namer.fresh("Probed")), &mut whole);
+                let name = failing.insert(self.names.namer.fresh("Probed"));
+ self.machine_process(copy, name, &mut whole);
             }
         }
         let mut claims = self.claims(system.as_deref(), written.as_ref(), &mut whole);
@@ -175,7 +213,10 @@ impl<'m> Printer<'m> {
             values.push(self.function(id, &self.names.functions[&id].clone()));
             next += 1;
         }
-        let tables = std::mem::take(&mut self.tables).into_iter().flat_map(|(id, name)| self.table(id, &name)).collect();
+        let tables = std::mem::take(&mut self.tables)
+            .into_iter()
+            .flat_map(|(id, name)| self.table(id, &name))
+            .collect();
         let helpers = self.helpers();
         let (subjects, assertions): (Vec<_>, Vec<_>) = claims.into_iter().unzip();
         let sections = [
@@ -240,7 +281,10 @@ impl<'m> Printer<'m> {
             let names = alike.iter().map(|(id, _)| Code::from(&self.names.channels[id])).collect();
             let mut parts = vec!["channel ".into(), Code::Filled(",", names)];
             for (index, &field) in alike[0].1.fields.iter().enumerate() {
-                parts.extend([if index == 0 { " : " } else { "." }.into(), self.expr(field).at_least(Level::Atom)]);
+                parts.extend([
+                    if index == 0 { " : " } else { "." }.into(),
+                    self.expr(field).at_least(Level::Atom),
+                ]);
             }
             items.push(Item::Line(Code::Glued(Level::Open, parts)));
         }
@@ -250,7 +294,8 @@ impl<'m> Printer<'m> {
     fn own_declarations(&mut self) -> Vec<Item> {
         let mut items = vec![Item::Gap];
         let errors = self.errors.values().map(|(name, site)| (name, &site.message[..]));
-        for (name, meaning) in self.own_events.values().map(|(name, meaning)| (name, *meaning)).chain(errors) {
+        for (name, meaning) in self.own_events.values().map(|(name, meaning)| (name, *meaning)).chain(errors)
+        {
             items.extend([Item::comment(meaning), Item::Raw(format!("channel {name}"))]);
         }
         if let Some(failed) = &self.failed {

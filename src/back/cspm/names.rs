@@ -16,7 +16,8 @@ const RESERVED: &str = "and or not if then else let within channel assert dataty
 
 /// The last few words are CSP_Z's own, so that what we print can be read back.
 pub(super) fn is_reserved(name: &str) -> bool {
-    static WORDS: std::sync::LazyLock<HashSet<&str>> = std::sync::LazyLock::new(|| RESERVED.split_whitespace().collect());
+    static WORDS: std::sync::LazyLock<HashSet<&str>> =
+        std::sync::LazyLock::new(|| RESERVED.split_whitespace().collect());
     WORDS.contains(name)
 }
 
@@ -48,17 +49,31 @@ impl Names {
     /// Names what is global in the source; `is_global` tells that of a process.
     pub fn new(model: &Model, is_global: impl Fn(DefinitionId) -> bool) -> Self {
         let locals = model.locals.values().filter(|local| !local.span.is_none()).map(|local| &local.name);
-        let inner = model.definitions.iter().filter(|&(id, _)| !is_global(id)).map(|(_, process)| &process.name);
+        let inner =
+            model.definitions.iter().filter(|&(id, _)| !is_global(id)).map(|(_, process)| &process.name);
         let variables: HashSet<&String> = model.variables.values().map(|variable| &variable.name).collect();
-        let own: HashSet<String> = locals.chain(inner).chain(variables.iter().copied()).map(|name| split(name).0.into()).collect();
-        let variants = || model.enumerations.iter().flat_map(|(enumeration, declared)| {
-            (0..).zip(&declared.variants).map(move |(index, variant)| (Tag { enumeration, index }, &variant.name))
-        });
+        let own: HashSet<String> =
+            locals.chain(inner).chain(variables.iter().copied()).map(|name| split(name).0.into()).collect();
+        let variants = || {
+            model.enumerations.iter().flat_map(|(enumeration, declared)| {
+                (0..)
+                    .zip(&declared.variants)
+                    .map(move |(index, variant)| (Tag { enumeration, index }, &variant.name))
+            })
+        };
         let channels = || model.channels.iter().map(|(id, channel)| (id, &channel.name));
-        let definitions = || model.definitions.iter().filter(|&(id, _)| is_global(id)).map(|(id, process)| (id, &process.name));
+        let definitions = || {
+            model.definitions.iter().filter(|&(id, _)| is_global(id)).map(|(id, process)| (id, &process.name))
+        };
         let types = || model.enumerations.iter().map(|(id, enumeration)| (id, &enumeration.name));
         let constants = || model.constants.iter().map(|(id, constant)| (id, &constant.name));
-        let functions = || model.functions.iter().filter(|(_, function)| !function.toolkit).map(|(id, function)| (id, &function.name));
+        let functions = || {
+            model
+                .functions
+                .iter()
+                .filter(|(_, function)| !function.toolkit)
+                .map(|(id, function)| (id, &function.name))
+        };
 
         let mut namer = Namer::new(is_reserved);
         namer.hold(own.iter());
@@ -102,7 +117,11 @@ impl Names {
         let depth = self.depths.entry(key.clone()).or_default();
         let spellings = self.spellings.entry(stem.to_owned()).or_default();
         if spellings.len() == *depth {
-            spellings.push(if self.own.remove(stem) { self.namer.source(stem) } else { self.namer.fresh(stem) });
+            spellings.push(if self.own.remove(stem) {
+                self.namer.source(stem)
+            } else {
+                self.namer.fresh(stem)
+            });
         }
         *depth += 1;
         self.bound.push(key);

@@ -6,7 +6,10 @@ use crate::diagnostic::{Diagnostics, Reported};
 use crate::ir::core::Omission;
 use crate::ir::interpret::Interpreter;
 use crate::ir::interpret::process::Space;
-use crate::ir::{Block, Claim, DefinitionId, ErrorSite, Expr, ExprId, MachineId, Model, Operator, Probe, Process, ProcessId};
+use crate::ir::{
+    Block, Claim, DefinitionId, ErrorSite, Expr, ExprId, MachineId, Model, Operator, Probe, Process,
+    ProcessId,
+};
 use crate::ir::{Replicator, ScopeId, Stmt, Temporal, Test, expand, index_of, walk};
 use crate::logic::{self, Automaton};
 use crate::lower;
@@ -55,7 +58,8 @@ pub(super) fn prepare(source: &Model, diagnostics: &mut Diagnostics) -> Result<(
                 | Process::Replicated { operator: Replicator::Alphabetised(_), .. }
         )
     };
-    plan.errors_are_probed = can_fail(&model) && parts(source, source.system).into_iter().any(is_alphabetised);
+    plan.errors_are_probed =
+        can_fail(&model) && parts(source, source.system).into_iter().any(is_alphabetised);
     let is_probed = |asserted: &Asserted| matches!(asserted, Asserted::Invariant(_) | Asserted::Watched(_));
     if plan.errors_are_probed || plan.asserted.iter().any(is_probed) {
         let mut copy = source.clone();
@@ -86,7 +90,9 @@ fn asserted(model: &Model) -> Vec<Asserted> {
             let is_deadlock = |id| model.exprs[id] == Expr::Probe(Probe::Deadlock);
             return Ok(match atoms[..] {
                 [(atom, false)] if is_deadlock(atom) => Asserted::DeadlockFree,
-                [(atom, true)] if matches!(model.exprs[atom], Expr::Not(inner) if is_deadlock(inner)) => Asserted::DeadlockFree,
+                [(atom, true)] if matches!(model.exprs[atom], Expr::Not(inner) if is_deadlock(inner)) => {
+                    Asserted::DeadlockFree
+                }
                 _ => Asserted::Invariant(atoms),
             });
         }
@@ -95,14 +101,14 @@ fn asserted(model: &Model) -> Vec<Asserted> {
         }
         let formula = logic::as_ltl(claim).ok_or("no linear-time formula is known to mean the same")?;
         let automaton = logic::bad_prefixes(&formula).map_err(|error| error.to_string())?;
-        let automaton = automaton.ok_or("it is not a safety property: no finite trace shows that it fails")?;
+        let automaton =
+            automaton.ok_or("it is not a safety property: no finite trace shows that it fails")?;
         Ok(Asserted::Watched(automaton.deterministic().map_err(|error| error.to_string())?))
     };
     let each = model.properties.iter().map(|property| match &property.claim {
         Claim::Assertion(_) => Asserted::AsWritten,
-        Claim::Temporal(claim) => {
-            decide(claim).unwrap_or_else(|reason| Asserted::Omitted(Omission { name: property.name.clone(), reason }))
-        }
+        Claim::Temporal(claim) => decide(claim)
+            .unwrap_or_else(|reason| Asserted::Omitted(Omission { name: property.name.clone(), reason })),
     });
     each.collect()
 }
@@ -117,12 +123,17 @@ fn checked(mut model: Model, source: &Model, plan: &mut Plan) -> Model {
     }
     plan.always_settles = true;
     let is_idle = |arm: &Block| matches!(arm[..], [Stmt::Fail(error)] if index_of(error) >= written);
-    let rules = model.machines.values_mut().flat_map(|machine| machine.all_rules_mut()).map(|rule| &mut rule.body);
+    let rules =
+        model.machines.values_mut().flat_map(|machine| machine.all_rules_mut()).map(|rule| &mut rule.body);
     for body in rules.chain(model.procedures.values_mut().map(|procedure| &mut procedure.body)) {
         *body = expand(std::mem::take(body), &mut |stmt, block| match stmt {
             Stmt::Branch { mut arms, otherwise } => {
                 arms.retain(|(_, arm)| !is_idle(arm));
-                if arms.is_empty() { block.extend(otherwise) } else { block.push(Stmt::Branch { arms, otherwise }) }
+                if arms.is_empty() {
+                    block.extend(otherwise)
+                } else {
+                    block.push(Stmt::Branch { arms, otherwise })
+                }
             }
             other => block.push(other),
         });
@@ -194,19 +205,22 @@ pub(super) fn unsettled() -> ErrorSite {
     ErrorSite::fault("a step never settles", crate::source::Span::NONE)
 }
 
-    pub(super) fn may_finish(model: &Model, process: ProcessId) -> bool {
-        parts(model, process).into_iter().any(|part| match part {
-            Process::Replicated { operator, .. } => !matches!(operator, Replicator::ExternalChoice | Replicator::InternalChoice),
-            other => matches!(other, Process::Skip | Process::Machine { .. }),
-        })
-    }
+pub(super) fn may_finish(model: &Model, process: ProcessId) -> bool {
+    parts(model, process).into_iter().any(|part| match part {
+        Process::Replicated { operator, .. } => {
+            !matches!(operator, Replicator::ExternalChoice | Replicator::InternalChoice)
+        }
+        other => matches!(other, Process::Skip | Process::Machine { .. }),
+    })
+}
 
 impl Plan {
     /// The processes of a scope, and a machine, go into the `let` of the one definition that uses them.
     fn nest(&mut self, model: &Model) {
         let home = |id: DefinitionId| {
             let definition = &model.definitions[id];
-            Some(definition.scope).filter(|&scope| scope != Model::ROOT && model.scopes[scope].name != definition.name)
+            Some(definition.scope)
+                .filter(|&scope| scope != Model::ROOT && model.scopes[scope].name != definition.name)
         };
         let mut users = HashMap::<ScopeId, HashSet<Option<DefinitionId>>>::default();
         let mut uses = HashMap::<MachineId, usize>::default();
@@ -215,7 +229,10 @@ impl Plan {
             let mut pending = vec![body];
             while let Some(next) = pending.pop() {
                 match model.processes[next] {
-                    Process::Call { definition, .. } if let Some(scope) = home(definition) && user.and_then(home) != Some(scope) => {
+                    Process::Call { definition, .. }
+                        if let Some(scope) = home(definition)
+                            && user.and_then(home) != Some(scope) =>
+                    {
                         users.entry(scope).or_default().insert(user);
                     }
                     Process::Machine { machine, .. } => *uses.entry(machine).or_default() += 1,

@@ -4,7 +4,10 @@ use super::Printer;
 use super::code::{Code, Item, Level};
 use super::expr::Drawn;
 use super::plan::may_finish;
-use crate::ir::{ChannelId, Clause, DefinitionId, Expr, ExprId, Field, Fold, Offer, Operator, Process, ProcessId, Replicator, Shape};
+use crate::ir::{
+    ChannelId, Clause, DefinitionId, Expr, ExprId, Field, Fold, Offer, Operator, Process, ProcessId,
+    Replicator, Shape,
+};
 
 impl Printer<'_> {
     pub(super) fn definition(&mut self, id: DefinitionId) -> Item {
@@ -36,7 +39,11 @@ impl Printer<'_> {
             }
             let name = this.names.definitions[&id].clone();
             let body = this.process(definition.body);
-            Item::define(&name, parameters, if items.is_empty() { body } else { Code::Let(items, body.into()) })
+            Item::define(
+                &name,
+                parameters,
+                if items.is_empty() { body } else { Code::Let(items, body.into()) },
+            )
         })
     }
 
@@ -54,7 +61,9 @@ impl Printer<'_> {
                 };
                 Code::prefixed(event, "->", this.process(then))
             }),
-            Process::Guard { condition, then } => Code::prefixed(self.expr(condition), "&", self.process(then)),
+            Process::Guard { condition, then } => {
+                Code::prefixed(self.expr(condition), "&", self.process(then))
+            }
             Process::If { condition, then, otherwise } => {
                 Code::if_else(self.expr(condition), self.process(then), self.process(otherwise))
             }
@@ -79,7 +88,10 @@ impl Printer<'_> {
             Process::Machine { machine, ref arguments } => {
                 let arguments = self.exprs(arguments);
                 let name = &self.model.machines[machine].name;
-                Code::call(self.machines.entry(machine).or_insert_with(|| self.names.namer.fresh(name)), arguments)
+                Code::call(
+                    self.machines.entry(machine).or_insert_with(|| self.names.namer.fresh(name)),
+                    arguments,
+                )
             }
             Process::Governed { control, interface, data } => self.govern(control, interface, data),
         }
@@ -96,7 +108,8 @@ impl Printer<'_> {
         }
         let done = Code::from(self.own_event("done", "The Z part ends when `main` does."));
         let ending = Code::prefixed(done.clone(), "->", "SKIP".into());
-        let sides = vec![Code::composed(";", vec![main, ending.clone()]), Code::composed("/\\", vec![data, ending])];
+        let sides =
+            vec![Code::composed(";", vec![main, ending.clone()]), Code::composed("/\\", vec![data, ending])];
         let done = Code::set([done]);
         hide(Code::composed(shared(Code::union(vec![interface, done.clone()])), sides), done)
     }
@@ -112,7 +125,8 @@ impl Printer<'_> {
                 }
                 Field::Input { local, from } => {
                     let from = from.map(|from| [":".into(), self.expr(from).at_least(Level::Atom)]);
-                    parts.extend(["?".into(), self.bind(local)].into_iter().chain(from.into_iter().flatten()));
+                    parts
+                        .extend(["?".into(), self.bind(local)].into_iter().chain(from.into_iter().flatten()));
                     after_input = true;
                 }
             }
@@ -124,9 +138,12 @@ impl Printer<'_> {
     fn operands(&mut self, outer: Operator, id: ProcessId, found: &mut Vec<Code>) {
         use Operator::{ExternalChoice, Interleave, InternalChoice, Sequence};
         match self.model.processes[id] {
-            Process::Binary { operator: operator @ (ExternalChoice | InternalChoice | Interleave | Sequence), left, right, .. }
-                if std::mem::discriminant(&operator) == std::mem::discriminant(&outer) =>
-            {
+            Process::Binary {
+                operator: operator @ (ExternalChoice | InternalChoice | Interleave | Sequence),
+                left,
+                right,
+                ..
+            } if std::mem::discriminant(&operator) == std::mem::discriminant(&outer) => {
                 self.operands(outer, left, found);
                 self.operands(outer, right, found);
             }
@@ -182,17 +199,25 @@ impl Printer<'_> {
             Expr::Build(Shape::Set, pairs) if !pairs.is_empty() => {
                 pairs.iter().map(sides).collect::<Option<Vec<_>>>().map(|pairs| (pairs, &[][..]))
             }
-            Expr::Fold { fold: Fold::Set, clauses, body } => sides(body).map(|pair| (vec![pair], &clauses[..])),
+            Expr::Fold { fold: Fold::Set, clauses, body } => {
+                sides(body).map(|pair| (vec![pair], &clauses[..]))
+            }
             _ => None,
         };
         let item = |[from, to]: [Code; 2]| {
-            Code::Glued(Level::Atom, vec![from.at_least(Level::Dotted), format!(" {arrow} ").into(), to.at_least(Level::Dotted)])
+            Code::Glued(
+                Level::Atom,
+                vec![from.at_least(Level::Dotted), format!(" {arrow} ").into(), to.at_least(Level::Dotted)],
+            )
         };
         self.scoped(|this| {
             let (statements, items) = match spelled {
                 Some((pairs, clauses)) => {
                     let statements = this.statements(clauses, Drawn::Sets, "<-");
-                    (statements, pairs.into_iter().map(|pair| item(pair.map(|side| this.expr(side)))).collect())
+                    (
+                        statements,
+                        pairs.into_iter().map(|pair| item(pair.map(|side| this.expr(side)))).collect(),
+                    )
                 }
                 None => {
                     let (set, pair) = (this.expr(set), this.names.brief(["from", "to"]).map(Code::from));

@@ -33,7 +33,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn value(&mut self, value: &Value) -> Code {
-        let mut each = |values: &mut dyn Iterator<Item = &Value>| values.map(|value| self.value(value)).collect::<Vec<_>>();
+        let mut each = |values: &mut dyn Iterator<Item = &Value>| {
+            values.map(|value| self.value(value)).collect::<Vec<_>>()
+        };
         let fields = each(&mut value.fields().iter());
         match value {
             Value::Bool(value) => value.to_string().into(),
@@ -43,8 +45,12 @@ impl Printer<'_> {
             Value::Tuple(_) => Code::tuple(fields),
             Value::Set(members) => Code::set(each(&mut members.iter())),
             Value::Seq(items) => Code::seq(each(&mut items.iter())),
-            Value::Bag(counts) => map(counts.iter().map(|(key, &count)| (self.value(key), self.int(count))).collect()),
-            Value::Map(entries) => map(entries.iter().map(|(key, value)| (self.value(key), self.value(value))).collect()),
+            Value::Bag(counts) => {
+                map(counts.iter().map(|(key, &count)| (self.value(key), self.int(count))).collect())
+            }
+            Value::Map(entries) => {
+                map(entries.iter().map(|(key, value)| (self.value(key), self.value(value))).collect())
+            }
         }
     }
 
@@ -59,7 +65,8 @@ impl Printer<'_> {
             Type::Enum(enumeration) => self.names.types[enumeration].as_str().into(),
             // Without the events that we add.
             Type::Event if self.plan.adds_events && !self.model.channels.is_empty() => {
-                let channels = self.model.channels.iter().map(|(id, _)| self.names.channels[&id].as_str().into());
+                let channels =
+                    self.model.channels.iter().map(|(id, _)| self.names.channels[&id].as_str().into());
                 Code::list("{| ", channels, " |}")
             }
             Type::Event => "Events".into(),
@@ -115,9 +122,13 @@ impl Printer<'_> {
             Expr::Values(_) | Expr::Binary(Binary::Range, ..) | Expr::Unary(Unary::Subsets, _) => true,
             Expr::Constant(constant) => {
                 let value = self.model.constants[constant].value;
-                let size = |low, high| Some(Interval::new(self.model.exprs.as_int(low)?, self.model.exprs.as_int(high)?).size());
+                let size = |low, high| {
+                    Some(Interval::new(self.model.exprs.as_int(low)?, self.model.exprs.as_int(high)?).size())
+                };
                 match self.model.exprs[value] {
-                    Expr::Binary(Binary::Range, low, high) => size(low, high).is_some_and(|size| size > 100_000),
+                    Expr::Binary(Binary::Range, low, high) => {
+                        size(low, high).is_some_and(|size| size > 100_000)
+                    }
                     Expr::Values(Type::Int(Some(range))) => range.size() > 100_000,
                     _ => self.has_form(value),
                 }
@@ -148,7 +159,9 @@ impl Printer<'_> {
             (Some(low), Some(high)) if !value.is_word() => self.helper("between", [low, value, high]),
             (low, high) => {
                 let above = low.map(|low| Code::compare(low, "<=", value.clone()));
-                Code::all(above.into_iter().chain(high.map(|high| Code::compare(value, "<=", high))).collect())
+                Code::all(
+                    above.into_iter().chain(high.map(|high| Code::compare(value, "<=", high))).collect(),
+                )
             }
         }
     }
@@ -181,14 +194,17 @@ impl Printer<'_> {
             }
             Type::Set(element) => each(self, value, element),
             Type::Seq { element, capacity } => {
-                size = capacity.map(|capacity| Code::compare(length(value.clone()), "<=", Code::int(capacity.into())));
+                size = capacity
+                    .map(|capacity| Code::compare(length(value.clone()), "<=", Code::int(capacity.into())));
                 each(self, Code::call("set", [value]), element);
             }
             Type::Bag { element, capacity } => {
                 let counts = Type::Int(capacity.map(|capacity| Interval::new(i64::MIN, capacity.into())));
                 each(self, entries(value), &Type::Tuple(vec![(**element).clone(), counts]));
             }
-            Type::Map { key, value: held } => each(self, entries(value), &Type::Tuple(vec![(**key).clone(), (**held).clone()])),
+            Type::Map { key, value: held } => {
+                each(self, entries(value), &Type::Tuple(vec![(**key).clone(), (**held).clone()]))
+            }
         }
         Code::all(size.into_iter().chain(tests).collect())
     }
@@ -197,7 +213,8 @@ impl Printer<'_> {
     fn every(&mut self, set: Code, test: impl FnOnce(&mut Self, Code) -> Code) -> Code {
         self.scoped(|this| {
             let member = Code::from(this.names.bind("x"));
-            let statements = vec![Code::generator(member.clone(), "<-", set), test(this, member.clone()).negated()];
+            let statements =
+                vec![Code::generator(member.clone(), "<-", set), test(this, member.clone()).negated()];
             Code::call("empty", [Code::set_of(member, statements)])
         })
     }
@@ -234,7 +251,9 @@ impl Printer<'_> {
         let mut text = format!("{name}({i}) = {lookup}\n{rows} =\n  ");
         let mut line_start = text.len();
         for (position, entry) in entries.iter().enumerate() {
-            let edges = |next: usize, end| strides.iter().filter(move |&&stride| end || next.is_multiple_of(stride * ROW));
+            let edges = |next: usize, end| {
+                strides.iter().filter(move |&&stride| end || next.is_multiple_of(stride * ROW))
+            };
             text.extend(edges(position, false).map(|_| '<'));
             match *entry {
                 Value::Int(value @ 0..) if value as u64 <= LARGEST => drop(write!(text, "{value}")),
@@ -272,5 +291,8 @@ fn map(entries: Vec<(Code, Code)>) -> Code {
     if entries.is_empty() {
         return "emptyMap".into();
     }
-    Code::call("mapFromList", [Code::seq(entries.into_iter().map(|(key, value)| Code::tuple(vec![key, value])))])
+    Code::call(
+        "mapFromList",
+        [Code::seq(entries.into_iter().map(|(key, value)| Code::tuple(vec![key, value])))],
+    )
 }

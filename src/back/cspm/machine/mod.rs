@@ -162,14 +162,20 @@ impl Printer<'_> {
         let arrived = self.arrival(written, &running, items).unwrap_or_else(|| running.clone());
         let [state, event, next] = self.names.brief(["state", "event", "next"]);
         let steps = |set: &str, then: &str| {
-            let pair = Code::generator(format!("({event}, {next})").into(), ":", Code::call(set, [(&state).into()]));
-            Code::replicated("[]", vec![pair], Code::prefixed((&event).into(), "->", Code::call(then, [(&next).into()])))
+            let pair =
+                Code::generator(format!("({event}, {next})").into(), ":", Code::call(set, [(&state).into()]));
+            Code::replicated(
+                "[]",
+                vec![pair],
+                Code::prefixed((&event).into(), "->", Code::call(then, [(&next).into()])),
+            )
         };
         let mut choices = vec![steps(&written.com, &arrived)];
         choices.extend(written.fails.as_ref().map(|fails| steps(fails, &self.failed())));
         let mut body = Code::composed("[]", choices);
         if let Some(finished) = &written.finished {
-            let has_ended = Code::all(vec![Code::call(finished, [(&state).into()]), self.is_stuck(written, &state)]);
+            let has_ended =
+                Code::all(vec![Code::call(finished, [(&state).into()]), self.is_stuck(written, &state)]);
             body = Code::if_else(has_ended, "SKIP".into(), body);
         }
         items.push(Item::define(&running, [(&state).into()], body));
@@ -197,17 +203,31 @@ impl Printer<'_> {
 
     /// `probed_steps(state)` and `probed_starts`: the steps and starts that do not fail, without
     /// their outputs. A state with no step repeats.
-    pub(super) fn probed_steps(&mut self, written: &Written, stuck: &str, repeat: &Block, items: &mut Vec<Item>) -> [String; 2] {
+    pub(super) fn probed_steps(
+        &mut self,
+        written: &Written,
+        stuck: &str,
+        repeat: &Block,
+        items: &mut Vec<Item>,
+    ) -> [String; 2] {
         let (steps, internal) = (self.names.bind("probed_steps"), self.internal());
         let [state, event, next] = self.names.brief(["state", "event", "next"]);
         let (mut starts, mut taken) = (written.init.clone(), Code::call(&written.com, [(&state).into()]));
         if let Some(record) = &written.record
             && let Some((quiet, tests)) = record.quiet((&next).into())
         {
-            let drawn = |pattern: Code, from| [vec![Code::generator(pattern, "<-", from)], tests.clone()].concat();
+            let drawn =
+                |pattern: Code, from| [vec![Code::generator(pattern, "<-", from)], tests.clone()].concat();
             starts = self.names.bind("probed_starts");
-            items.push(Item::define(&starts, [], Code::set_of(quiet.clone(), drawn((&next).into(), (&written.init).into()))));
-            taken = Code::set_of(Code::tuple(vec![(&event).into(), quiet]), drawn(format!("({event}, {next})").into(), taken));
+            items.push(Item::define(
+                &starts,
+                [],
+                Code::set_of(quiet.clone(), drawn((&next).into(), (&written.init).into())),
+            ));
+            taken = Code::set_of(
+                Code::tuple(vec![(&event).into(), quiet]),
+                drawn(format!("({event}, {next})").into(), taken),
+            );
         }
         let mut repeated = Code::from(&state);
         if !repeat.is_empty() {

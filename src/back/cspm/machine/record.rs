@@ -80,7 +80,11 @@ impl Record {
                     outputs: matches!(stmt, Stmt::Output(_)),
                 },
             };
-            all = Effects { chooses: all.chooses | own.chooses, fails: all.fails | own.fails, outputs: all.outputs | own.outputs };
+            all = Effects {
+                chooses: all.chooses | own.chooses,
+                fails: all.fails | own.fails,
+                outputs: all.outputs | own.outputs,
+            };
         });
         all
     }
@@ -92,7 +96,9 @@ fn procedures(model: &Model, machine: &Machine, repeat: &Block) -> Vec<Procedure
     let mut pending: Vec<&Block> = machine.all_rules().map(|rule| &rule.body).chain([repeat]).collect();
     while let Some(block) = pending.pop() {
         walk(block, &mut |stmt| {
-            if let Stmt::Call(id) = *stmt && found.insert(id) {
+            if let Stmt::Call(id) = *stmt
+                && found.insert(id)
+            {
                 pending.push(&model.procedures[id].body);
             }
         });
@@ -136,22 +142,29 @@ impl Printer<'_> {
         let record = Rc::new(self.lay_out(written, &called));
         written.record = Some(record.clone());
         let prefix = written.prefix;
-        let [blank, end_rule, end_step, settle] =
-            ["Blank", "end_rule", "end_step", "settle"].map(|name| self.names.bind(&format!("{prefix}{name}")));
+        let [blank, end_rule, end_step, settle] = ["Blank", "end_rule", "end_step", "settle"]
+            .map(|name| self.names.bind(&format!("{prefix}{name}")));
 
-        let mut fields: Vec<Code> = record.variables.keys().map(|&id| self.value(&model.variables[id].initial)).collect();
+        let mut fields: Vec<Code> =
+            record.variables.keys().map(|&id| self.value(&model.variables[id].initial)).collect();
         fields.extend(record.sent.iter().chain(&record.error).map(|_| Code::seq([])));
-        items.push(Item::comment("A state before the start. Each field has a function to read it, and one to set it."));
+        items.push(Item::comment(
+            "A state before the start. Each field has a function to read it, and one to set it.",
+        ));
         items.push(Item::define(&blank, [], tree(&fields)));
         let mut levels = BTreeMap::<ScopeId, Vec<Item>>::new();
         let scopes = record.variables.keys().map(|&id| Some(model.variables[id].scope)).chain([None; 2]);
-        for (index, (field, scope)) in record.variables.values().chain(&record.sent).chain(&record.error).zip(scopes).enumerate() {
+        for (index, (field, scope)) in
+            record.variables.values().chain(&record.sent).chain(&record.error).zip(scopes).enumerate()
+        {
             let accessors = self.accessors_of(field, index, fields.len());
             scope.map_or(&mut *items, |scope| levels.entry(scope).or_default()).extend(accessors);
         }
         for &id in &called {
             let procedure = &model.procedures[id];
-            let item = self.of_state(written, &record.procedures[&id].0, [], |this| this.block(&record, &procedure.body, this.view.state()));
+            let item = self.of_state(written, &record.procedures[&id].0, [], |this| {
+                this.block(&record, &procedure.body, this.view.state())
+            });
             levels.entry(procedure.scope).or_default().push(item);
         }
 
@@ -161,21 +174,32 @@ impl Printer<'_> {
         let mut reset = |this: &mut Self, name: String, lifetimes: &[Lifetime]| {
             let ends = |id: &&VariableId| lifetimes.contains(&model.variables[**id].lifetime);
             let ending: Vec<VariableId> = record.variables.keys().filter(ends).copied().collect();
-            whole.push((!ending.is_empty()).then(|| this.of_state(written, &name, [], |this| {
-                let values = ending.iter().map(|&id| (id, this.value(&model.variables[id].initial))).collect();
-                this.update(&record, this.view.state(), values)
-            }))?);
+            whole.push((!ending.is_empty()).then(|| {
+                this.of_state(written, &name, [], |this| {
+                    let values =
+                        ending.iter().map(|&id| (id, this.value(&model.variables[id].initial))).collect();
+                    this.update(&record, this.view.state(), values)
+                })
+            })?);
             Some(name)
         };
-        let end_rule = reset(self, end_rule, if settles { &[Lifetime::Rule] } else { &[Lifetime::Rule, Lifetime::Step] });
+        let end_rule = reset(
+            self,
+            end_rule,
+            if settles { &[Lifetime::Rule] } else { &[Lifetime::Rule, Lifetime::Step] },
+        );
         let end_step = reset(self, end_step, if settles { &[Lifetime::Step] } else { &[] });
-        let ending = Ending { reset: end_rule.as_deref(), settle: settles.then_some(&settle[..]), announce: None };
+        let ending =
+            Ending { reset: end_rule.as_deref(), settle: settles.then_some(&settle[..]), announce: None };
 
         let mut microsteps = Vec::new();
         for rule in &machine.settle {
             let name = self.rule_name(written, "settle", rule);
             let ending = Ending { settle: None, ..ending };
-            levels.entry(rule.scope).or_default().push(self.of_state(written, &name, [], |this| this.apply(&record, rule, None, ending)));
+            levels
+                .entry(rule.scope)
+                .or_default()
+                .push(self.of_state(written, &name, [], |this| this.apply(&record, rule, None, ending)));
             microsteps.push(name);
         }
         if settles {
@@ -186,16 +210,23 @@ impl Printer<'_> {
         for rule in &machine.rules {
             let name = self.rule_name(written, "com", rule);
             let ending = Ending { announce: announce.as_deref().filter(|_| rule.event.is_none()), ..ending };
-            let item = self.of_state(written, &name, [], |this| this.apply(&record, rule, Some(written), ending));
+            let item =
+                self.of_state(written, &name, [], |this| this.apply(&record, rule, Some(written), ending));
             levels.entry(rule.scope).or_default().push(item);
             steps.push(name);
         }
         (self.view.record, self.view.state) = (Some(record.clone()), Some(blank.into()));
-        whole.push(Item::define(&written.init, [], self.scoped(|this| this.apply(&record, &machine.start, None, ending))));
+        whole.push(Item::define(
+            &written.init,
+            [],
+            self.scoped(|this| this.apply(&record, &machine.start, None, ending)),
+        ));
         whole.push(self.gather(&written.com, &steps));
         for (scope, level) in levels {
             let scope = &model.scopes[scope];
-            let within = scope.parent.map_or(String::new(), |parent| format!(", within {}", model.scopes[parent].name));
+            let within = scope
+                .parent
+                .map_or(String::new(), |parent| format!(", within {}", model.scopes[parent].name));
             items.extend([Item::Gap, Item::comment(format!("Level {}{within}", scope.name))]);
             items.extend(level);
         }
@@ -207,7 +238,8 @@ impl Printer<'_> {
         let machine = &model.machines[written.id];
         let mut variables = machine.variables.clone();
         variables.sort_by_key(|&id| model.variables[id].scope);
-        let mut field = |name: &str| Field { get: self.names.bind(name), set: self.names.bind(&format!("set_{name}")) };
+        let mut field =
+            |name: &str| Field { get: self.names.bind(name), set: self.names.bind(&format!("set_{name}")) };
         let variables = variables.into_iter().map(|id| (id, field(&model.variables[id].name))).collect();
         let mut record = Record { variables, sent: None, error: None, procedures: HashMap::default() };
         for &id in called {
@@ -216,7 +248,8 @@ impl Printer<'_> {
         }
         let effects: Vec<Effects> = machine.all_rules().map(|rule| record.effects(&rule.body)).collect();
         let may_loop = !machine.settle.is_empty() && !self.plan.always_settles;
-        let mut field = |name: &str| Field { get: self.names.bind(name), set: self.names.bind(&format!("set_{name}")) };
+        let mut field =
+            |name: &str| Field { get: self.names.bind(name), set: self.names.bind(&format!("set_{name}")) };
         record.sent = effects.iter().any(|effects| effects.outputs).then(|| field("outputs"));
         record.error = (may_loop || effects.iter().any(|effects| effects.fails)).then(|| field("errors"));
         record
@@ -230,15 +263,28 @@ impl Printer<'_> {
             let before = pattern(count, index, "_", &mut || others.push_mut(this.names.bind("f")).clone());
             let mut others = others.into_iter();
             let after = pattern(count, index, &value, &mut || others.next().unwrap_or_default());
-            [Item::define(&field.get, [read.into()], (&value).into()), Item::define(&field.set, [before.into(), value.into()], after.into())]
+            [
+                Item::define(&field.get, [read.into()], (&value).into()),
+                Item::define(&field.set, [before.into(), value.into()], after.into()),
+            ]
         })
     }
 
     /// Applies settle rules to a whole set of states at a time, until none applies.
-    fn settling(&mut self, written: &Written, record: &Record, settle: &str, rules: &[String], reset: Option<&str>, items: &mut Vec<Item>) {
-        let [microsteps, from] = ["microsteps", "settle_from"].map(|name| self.names.bind(&format!("{}{name}", written.prefix)));
+    fn settling(
+        &mut self,
+        written: &Written,
+        record: &Record,
+        settle: &str,
+        rules: &[String],
+        reset: Option<&str>,
+        items: &mut Vec<Item>,
+    ) {
+        let [microsteps, from] =
+            ["microsteps", "settle_from"].map(|name| self.names.bind(&format!("{}{name}", written.prefix)));
         items.push(self.gather(&microsteps, rules));
-        let [s, states, seen, moves, next, stable, rest] = self.names.brief(["s", "states", "seen", "moves", "next", "stable", "rest"]);
+        let [s, states, seen, moves, next, stable, rest] =
+            self.names.brief(["s", "states", "seen", "moves", "next", "stable", "rest"]);
         let ended = reset.map_or(s.clone(), |reset| format!("{reset}({s})"));
         let step = match &record.error {
             Some(error) => format!("if null({}({s})) then {microsteps}({s}) else {{}}", error.get),
@@ -262,7 +308,11 @@ impl Printer<'_> {
             parameters.push((&seen).into());
             (name, again) = (&from, format!("{from}({rest}, union({seen}, {{{rest}}}))"));
         }
-        items.push(Item::define(name, parameters, Code::let_in(parts, Code::cases(arms, text(format!("union({stable}, {again})"))))));
+        items.push(Item::define(
+            name,
+            parameters,
+            Code::let_in(parts, Code::cases(arms, text(format!("union({stable}, {again})")))),
+        ));
     }
 
     /// The function that gives a step with no event its first output for one.
@@ -271,16 +321,26 @@ impl Printer<'_> {
         self.model.machines[written.id].rules.iter().find(|rule| rule.event.is_none())?;
         let (name, internal, [s]) = (self.names.bind("announced"), self.internal(), self.names.brief(["s"]));
         let first = format!("(head({get}({s})), {set}({s}, tail({get}({s}))))");
-        let body = Code::if_else(format!("null({get}({s}))").into(), format!("({internal}, {s})").into(), first.into());
+        let body = Code::if_else(
+            format!("null({get}({s}))").into(),
+            format!("({internal}, {s})").into(),
+            first.into(),
+        );
         items.push(Item::define(&name, [s.into()], body));
         Some(name)
     }
 
     /// The process that shows a step's outputs or its error, and then runs on; if one is needed.
-    pub(super) fn arrival(&mut self, written: &Written, running: &str, items: &mut Vec<Item>) -> Option<String> {
+    pub(super) fn arrival(
+        &mut self,
+        written: &Written,
+        running: &str,
+        items: &mut Vec<Item>,
+    ) -> Option<String> {
         let record = written.record.as_ref()?;
         record.sent.as_ref().or(record.error.as_ref())?;
-        let (name, [s]) = (self.names.bind(&format!("{}Arrive", written.prefix)), self.names.brief(["s"]).map(Code::from));
+        let (name, [s]) =
+            (self.names.bind(&format!("{}Arrive", written.prefix)), self.names.brief(["s"]).map(Code::from));
         let first = |field: &Field| Code::call("head", [field.read(s.clone())]);
         let mut arms = Vec::new();
         if let Some(error) = &record.error {
@@ -288,7 +348,10 @@ impl Printer<'_> {
         }
         if let Some(sent) = &record.sent {
             let rest = sent.write(s.clone(), Code::call("tail", [sent.read(s.clone())]));
-            arms.push((sent.is_empty(s.clone()).negated(), Code::prefixed(first(sent), "->", Code::call(&name, [rest]))));
+            arms.push((
+                sent.is_empty(s.clone()).negated(),
+                Code::prefixed(first(sent), "->", Code::call(&name, [rest])),
+            ));
         }
         items.push(Item::define(&name, [s.clone()], Code::cases(arms, Code::call(running, [s]))));
         Some(name)
@@ -300,7 +363,7 @@ impl Printer<'_> {
         let mut statements = self.statements(&rule.clauses, Drawn::Sets, "<-");
         let event = step.map(|written| self.event(rule, written.id));
         let mut next = self.block(record, &rule.body, state);
-        let mut draw = |this: &mut Self, from: Code, statements: &mut Vec<Code>| {
+        let draw = |this: &mut Self, from: Code, statements: &mut Vec<Code>| {
             let name = Code::from(this.names.bind("next"));
             statements.push(Code::generator(name.clone(), "<-", from));
             name
@@ -330,24 +393,33 @@ impl Printer<'_> {
             let mut is_many = false;
             for stmt in this.merged(block, &mut notes) {
                 let effects = record.effects(std::slice::from_ref(&stmt));
-                if is_many || (!current.is_word() && (before.fails || nested == MAX_NESTED || !this.reads_once(&stmt))) {
+                if is_many
+                    || (!current.is_word()
+                        && (before.fails || nested == MAX_NESTED || !this.reads_once(&stmt)))
+                {
                     let name = Code::from(this.names.bind("s"));
                     stages.push((name.clone(), std::mem::replace(&mut current, name), is_many));
                     nested = 0;
                 }
                 let done = this.statement(record, &stmt, current.clone());
                 current = match record.error.as_ref().filter(|_| before.fails) {
-                    Some(error) => Code::if_else(error.is_empty(current.clone()), done, lifted(current, effects.chooses)),
+                    Some(error) => {
+                        Code::if_else(error.is_empty(current.clone()), done, lifted(current, effects.chooses))
+                    }
                     None => done,
                 };
                 (is_many, nested) = (effects.chooses, nested + 1);
                 before.fails |= effects.fails;
             }
             if !stages.iter().any(|&(_, _, is_many)| is_many) {
-                let items = stages.into_iter().map(|(name, value, _)| Item::Define(name, value)).collect::<Vec<_>>();
-                return if items.is_empty() { current } else { Code::Let(items, current.into()) }.noted(notes);
+                let items =
+                    stages.into_iter().map(|(name, value, _)| Item::Define(name, value)).collect::<Vec<_>>();
+                return if items.is_empty() { current } else { Code::Let(items, current.into()) }
+                    .noted(notes);
             }
-            let stage = |(name, value, is_many): (Code, Code, bool)| Code::generator(name, "<-", lifted(value, !is_many));
+            let stage = |(name, value, is_many): (Code, Code, bool)| {
+                Code::generator(name, "<-", lifted(value, !is_many))
+            };
             let statements = stages.into_iter().map(stage).collect();
             let results = Code::set_of(current, statements);
             if is_many { Code::call("Union", [results]) } else { results }.noted(notes)
@@ -360,7 +432,9 @@ impl Printer<'_> {
         for stmt in block {
             match (stmt, merged.last_mut()) {
                 (Stmt::Mark(mark), _) => notes.extend(self.note(*mark)),
-                (_, Some(Stmt::Branch { arms, otherwise })) if otherwise.is_empty() && arms.iter().all(|(_, arm)| is_failure(arm)) => {
+                (_, Some(Stmt::Branch { arms, otherwise }))
+                    if otherwise.is_empty() && arms.iter().all(|(_, arm)| is_failure(arm)) =>
+                {
                     otherwise.push(stmt.clone());
                 }
                 _ => merged.push(stmt.clone()),
@@ -374,7 +448,9 @@ impl Printer<'_> {
         let exprs = &self.model.exprs;
         match stmt {
             Stmt::Call(_) | Stmt::Fail(_) => true,
-            Stmt::Assign { .. } => exprs.reachable(stmt.exprs()).into_iter().all(|id| !matches!(exprs[id], Expr::Variable(_))),
+            Stmt::Assign { .. } => {
+                exprs.reachable(stmt.exprs()).into_iter().all(|id| !matches!(exprs[id], Expr::Variable(_)))
+            }
             _ => false,
         }
     }
@@ -390,20 +466,28 @@ impl Printer<'_> {
             Stmt::Branch { arms, otherwise } => {
                 let chooses = record.effects(std::slice::from_ref(stmt)).chooses;
                 let conditions: Vec<Code> = arms.iter().map(|&(condition, _)| self.expr(condition)).collect();
-                let mut arm = |arm: &Block| lifted(self.block(record, arm, state.clone()), chooses && !record.effects(arm).chooses);
+                let mut arm = |arm: &Block| {
+                    lifted(self.block(record, arm, state.clone()), chooses && !record.effects(arm).chooses)
+                };
                 let taken = conditions.into_iter().zip(arms.iter().map(|(_, block)| arm(block))).collect();
                 Code::cases(taken, arm(otherwise))
             }
             Stmt::Choose(variable) => {
-                let (values, [value]) = (self.values(&model.variables[*variable].ty), self.names.brief(["v"]).map(Code::from));
-                Code::set_of(record.variables[variable].write(state, value.clone()), vec![Code::generator(value, "<-", values)])
+                let (values, [value]) =
+                    (self.values(&model.variables[*variable].ty), self.names.brief(["v"]).map(Code::from));
+                Code::set_of(
+                    record.variables[variable].write(state, value.clone()),
+                    vec![Code::generator(value, "<-", values)],
+                )
             }
             Stmt::Output(action) if let Some(sent) = &record.sent => {
                 let fields = self.exprs(&action.fields);
                 let event = Code::seq([Code::dotted(&self.names.channels[&action.channel], fields)]);
                 sent.write(state.clone(), Code::infix(Level::Concat, "^", vec![sent.read(state), event]))
             }
-            Stmt::Fail(error) if let Some(field) = &record.error => field.write(state, Code::seq([self.error_event(&model.errors[*error])])),
+            Stmt::Fail(error) if let Some(field) = &record.error => {
+                field.write(state, Code::seq([self.error_event(&model.errors[*error])]))
+            }
             Stmt::Call(procedure) => Code::call(&record.procedures[procedure].0, [state]),
             Stmt::Output(_) | Stmt::Fail(_) | Stmt::Mark(_) => state,
         }

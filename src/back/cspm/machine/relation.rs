@@ -40,7 +40,8 @@ fn ways(model: &Model, block: &[Stmt]) -> Option<(usize, usize)> {
             Stmt::Fail(_) => (0, 1),
             Stmt::Branch { arms, otherwise } => {
                 let mut blocks = arms.iter().map(|(_, arm)| arm).chain([otherwise]);
-                blocks.try_fold((0, 0), |sum, arm| ways(model, arm).map(|arm| (sum.0 + arm.0, sum.1 + arm.1)))?
+                blocks
+                    .try_fold((0, 0), |sum, arm| ways(model, arm).map(|arm| (sum.0 + arm.0, sum.1 + arm.1)))?
             }
         };
         (through, failing) = (through * each, failing + through * fail);
@@ -68,7 +69,13 @@ impl Printer<'_> {
         }
         for failing in [false, true] {
             let mut functions = Vec::new();
-            let has_way = |rule: &&Rule| if failing { can_fail(rule) } else { ways(model, &rule.body).is_some_and(|(through, _)| through > 0) };
+            let has_way = |rule: &&Rule| {
+                if failing {
+                    can_fail(rule)
+                } else {
+                    ways(model, &rule.body).is_some_and(|(through, _)| through > 0)
+                }
+            };
             for rule in machine.rules.iter().filter(has_way) {
                 let name = self.rule_name(written, if failing { "fails" } else { "com" }, rule);
                 items.push(self.of_state(written, &name, [], |this| this.relation(rule, id, failing, true)));
@@ -93,7 +100,11 @@ impl Printer<'_> {
     fn view_initial_values(&mut self, machine: MachineId) {
         let model = self.model;
         self.view.record = None;
-        self.view.values = model.machines[machine].variables.iter().map(|&id| (id, self.value(&model.variables[id].initial))).collect();
+        self.view.values = model.machines[machine]
+            .variables
+            .iter()
+            .map(|&id| (id, self.value(&model.variables[id].initial)))
+            .collect();
     }
 
     /// A pattern that names each variable.
@@ -126,7 +137,8 @@ impl Printer<'_> {
         let statements = self.statements(&rule.clauses, Drawn::Sets, "<-");
         let event = paired.then(|| self.event(rule, machine));
         let way = Way { statements, view: self.view.clone(), notes: Vec::new(), error: None };
-        let ways = self.follow(&rule.body, way, true).into_iter().filter(|way| way.error.is_some() == failing);
+        let ways =
+            self.follow(&rule.body, way, true).into_iter().filter(|way| way.error.is_some() == failing);
         let set = |way: Way| {
             let outcome = way.error.unwrap_or_else(|| self.put_together(machine, &way.view));
             let member = Code::tuple(event.iter().cloned().chain([outcome]).collect());
@@ -137,7 +149,9 @@ impl Printer<'_> {
 
     /// `is_last` tells that nothing reads the variables after the block.
     fn follow(&mut self, block: &[Stmt], mut way: Way, is_last: bool) -> Vec<Way> {
-        let Some((stmt, rest)) = block.split_first().filter(|_| way.error.is_none()) else { return vec![way] };
+        let Some((stmt, rest)) = block.split_first().filter(|_| way.error.is_none()) else {
+            return vec![way];
+        };
         let ends = is_last && rest.iter().all(|stmt| matches!(stmt, Stmt::Mark(_)));
         let model = self.model;
         self.view = way.view.clone();
@@ -167,7 +181,9 @@ impl Printer<'_> {
                 }
                 ways.extend(self.follow(otherwise, way.clone(), ends));
             }
-            Stmt::Call(procedure) => ways = self.follow(&model.procedures[*procedure].body, way.clone(), ends),
+            Stmt::Call(procedure) => {
+                ways = self.follow(&model.procedures[*procedure].body, way.clone(), ends)
+            }
             Stmt::Fail(error) => way.error = Some(self.error_event(&model.errors[*error])),
             Stmt::Mark(mark) => way.notes.extend(self.note(*mark)),
             Stmt::Output(_) => {}

@@ -197,7 +197,7 @@ impl<'m> Printer<'m> {
             let copy = written.insert(self.machine(copy, "probed_", &mut whole));
             if self.plan.errors_are_probed {
                 let name = failing.insert(self.names.namer.fresh("Probed"));
- self.machine_process(copy, name, &mut whole);
+                self.machine_process(copy, name, &mut whole);
             }
         }
         let mut claims = self.claims(system.as_deref(), written.as_ref(), &mut whole);
@@ -276,7 +276,7 @@ impl<'m> Printer<'m> {
                 false => Item::Define(format!("datatype {name}").into(), Code::Filled(" |", variants)),
             });
         }
-        let channels: Vec<_> = model.channels.iter().collect();
+        let channels: Vec<_> = names::channels(model).collect();
         for alike in channels.chunk_by(|(_, a), (_, b)| a.fields == b.fields) {
             let names = alike.iter().map(|(id, _)| Code::from(&self.names.channels[id])).collect();
             let mut parts = vec!["channel ".into(), Code::Filled(",", names)];

@@ -4,7 +4,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::back::namer::Namer;
-use crate::ir::{ChannelId, ConstantId, DefinitionId, EnumId, FunctionId, Model, Tag};
+use crate::ir::{Channel, ChannelId, ConstantId, DefinitionId, EnumId, FunctionId, Model, Role, Tag};
 
 const RESERVED: &str = "and or not if then else let within channel assert datatype subtype nametype external \
     transparent module exports endmodule instance Timed true false include print \
@@ -45,6 +45,11 @@ fn split(name: &str) -> (&str, String) {
     (stem, name[stem.len()..].replace(['?', '!'], ""))
 }
 
+/// Messages between the parts of a model are no events.
+pub(super) fn channels(model: &Model) -> impl Iterator<Item = (ChannelId, &Channel)> {
+    model.channels.iter().filter(|(_, channel)| channel.role != Role::Message)
+}
+
 impl Names {
     /// Names what is global in the source; `is_global` tells that of a process.
     pub fn new(model: &Model, is_global: impl Fn(DefinitionId) -> bool) -> Self {
@@ -61,7 +66,7 @@ impl Names {
                     .map(move |(index, variant)| (Tag { enumeration, index }, &variant.name))
             })
         };
-        let channels = || model.channels.iter().map(|(id, channel)| (id, &channel.name));
+        let events = || channels(model).map(|(id, channel)| (id, &channel.name));
         let definitions = || {
             model.definitions.iter().filter(|&(id, _)| is_global(id)).map(|(id, process)| (id, &process.name))
         };
@@ -77,10 +82,10 @@ impl Names {
 
         let mut namer = Namer::new(is_reserved);
         namer.hold(own.iter());
-        namer.hold(channels().map(|(_, name)| name).chain(variants().map(|(_, name)| name)));
+        namer.hold(events().map(|(_, name)| name).chain(variants().map(|(_, name)| name)));
         namer.hold(definitions().map(|(_, name)| name).chain(constants().map(|(_, name)| name)));
         namer.hold(types().map(|(_, name)| name).chain(functions().map(|(_, name)| name)));
-        let channels: HashMap<_, _> = channels().map(|(id, name)| (id, namer.source(name))).collect();
+        let channels: HashMap<_, _> = events().map(|(id, name)| (id, namer.source(name))).collect();
         let variants: HashMap<_, _> = variants().map(|(tag, name)| (tag, namer.source(name))).collect();
         Names {
             constructors: channels.values().chain(variants.values()).cloned().collect(),

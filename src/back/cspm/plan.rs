@@ -1,5 +1,7 @@
 //! What is decided before a word is printed: the probes, the error events, and what stands where.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::diagnostic::{Diagnostics, Reported};
@@ -7,10 +9,9 @@ use crate::ir::core::Omission;
 use crate::ir::interpret::Interpreter;
 use crate::ir::interpret::process::Space;
 use crate::ir::{
-    Block, Claim, DefinitionId, ErrorSite, Expr, ExprId, MachineId, Model, Operator, Probe, Process,
-    ProcessId,
+    Block, Claim, DefinitionId, Expr, ExprId, MachineId, Model, Operator, Probe, Process, ProcessId,
 };
-use crate::ir::{Replicator, ScopeId, Stmt, Temporal, Test, expand, index_of, walk};
+use crate::ir::{Replicator, Role, ScopeId, Stmt, Temporal, Test, expand, index_of, walk};
 use crate::logic::{self, Automaton};
 use crate::lower;
 
@@ -50,7 +51,8 @@ pub(super) struct Plan {
 /// The model to print, whose machines raise errors only through [`Stmt::Fail`].
 pub(super) fn prepare(source: &Model, diagnostics: &mut Diagnostics) -> Result<(Model, Plan), Reported> {
     let mut plan = Plan { asserted: asserted(source), ..Plan::default() };
-    let mut model = checked(source.clone(), source, &mut plan);
+    let is_safe = LazyCell::new(|| has_no_error(source));
+    let mut model = checked(source.clone(), &is_safe);
     let is_alphabetised = |process: &Process| {
         matches!(
             process,
@@ -75,9 +77,10 @@ pub(super) fn prepare(source: &Model, diagnostics: &mut Diagnostics) -> Result<(
         for asserted in plan.asserted.iter_mut().filter(|asserted| is_probed(asserted)) {
             *asserted = watched.next().unwrap_or(Asserted::DeadlockFree);
         }
-        model = checked(copy, source, &mut plan);
+        model = checked(copy, &is_safe);
         (model.system, model.properties) = (source.system, source.properties.clone());
     }
+    plan.always_settles = model.machines.values().all(|machine| machine.settle.is_empty()) || *is_safe;
     plan.adds_events = !model.machines.is_empty();
     plan.nest(&model);
     Ok((model, plan))
@@ -113,16 +116,12 @@ fn asserted(model: &Model) -> Vec<Asserted> {
     each.collect()
 }
 
-/// Makes errors explicit, without the checks of ranges that a short search shows to be idle.
-fn checked(mut model: Model, source: &Model, plan: &mut Plan) -> Model {
+/// Makes errors explicit, without the checks of ranges where the model `is_safe`, and drops messages.
+fn checked(mut model: Model, is_safe: &LazyCell<bool, impl FnOnce() -> bool>) -> Model {
     let written = model.errors.len();
     lower::checks(&mut model);
-    let settles = model.machines.values().any(|machine| !machine.settle.is_empty());
-    if (model.errors.len() == written && !settles) || !has_no_error(source) {
-        return model;
-    }
-    plan.always_settles = true;
-    let is_idle = |arm: &Block| matches!(arm[..], [Stmt::Fail(error)] if index_of(error) >= written);
+    let is_idle =
+        |arm: &Block| matches!(arm[..], [Stmt::Fail(error)] if index_of(error) >= written && **is_safe);
     let rules =
         model.machines.values_mut().flat_map(|machine| machine.all_rules_mut()).map(|rule| &mut rule.body);
     for body in rules.chain(model.procedures.values_mut().map(|procedure| &mut procedure.body)) {
@@ -135,6 +134,7 @@ fn checked(mut model: Model, source: &Model, plan: &mut Plan) -> Model {
                     block.push(Stmt::Branch { arms, otherwise })
                 }
             }
+            Stmt::Output(action) if model.channels[action.channel].role == Role::Message => {}
             other => block.push(other),
         });
     }
@@ -198,11 +198,6 @@ pub(super) fn parts(model: &Model, root: ProcessId) -> Vec<&Process> {
         }
     }
     found
-}
-
-/// The error of a step that settles forever, or for too long.
-pub(super) fn unsettled() -> ErrorSite {
-    ErrorSite::fault("a step never settles", crate::source::Span::NONE)
 }
 
 pub(super) fn may_finish(model: &Model, process: ProcessId) -> bool {

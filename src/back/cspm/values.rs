@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 
 use super::Printer;
 use super::code::{Code, Item, Level};
+use super::names::channels;
 use crate::back::header::WIDTH;
 use crate::ir::{Binary, Expr, ExprId, Interval, TableId, Type, Unary, Value};
 
@@ -64,9 +65,8 @@ impl Printer<'_> {
             },
             Type::Enum(enumeration) => self.names.types[enumeration].as_str().into(),
             // Without the events that we add.
-            Type::Event if self.plan.adds_events && !self.model.channels.is_empty() => {
-                let channels =
-                    self.model.channels.iter().map(|(id, _)| self.names.channels[&id].as_str().into());
+            Type::Event if self.plan.adds_events && !self.names.channels.is_empty() => {
+                let channels = channels(self.model).map(|(id, _)| self.names.channels[&id].as_str().into());
                 Code::list("{| ", channels, " |}")
             }
             Type::Event => "Events".into(),

@@ -12,9 +12,8 @@ use super::Written;
 use crate::back::cspm::Printer;
 use crate::back::cspm::code::{Code, Item, Level};
 use crate::back::cspm::expr::Drawn;
-use crate::back::cspm::plan::unsettled;
-use crate::ir::interpret::MAX_MICROSTEPS;
 use crate::ir::{Block, Expr, Lifetime, Machine, Model, ProcedureId, Rule, ScopeId, Stmt, VariableId, walk};
+use crate::source::Span;
 
 /// A record is a tree of tuples this wide, so that its accessors stay short.
 const WIDTH: usize = 8;
@@ -283,8 +282,8 @@ impl Printer<'_> {
         let [microsteps, from] =
             ["microsteps", "settle_from"].map(|name| self.names.bind(&format!("{}{name}", written.prefix)));
         items.push(self.gather(&microsteps, rules));
-        let [s, states, seen, moves, next, stable, rest] =
-            self.names.brief(["s", "states", "seen", "moves", "next", "stable", "rest"]);
+        let [s, states, fuel, moves, next, stable, rest] =
+            self.names.brief(["s", "states", "fuel", "moves", "next", "stable", "rest"]);
         let ended = reset.map_or(s.clone(), |reset| format!("{reset}({s})"));
         let step = match &record.error {
             Some(error) => format!("if null({}({s})) then {microsteps}({s}) else {{}}", error.get),
@@ -300,13 +299,13 @@ impl Printer<'_> {
         let (mut parameters, mut again) = (vec![Code::from(&states)], format!("{settle}({rest})"));
         let mut name = settle;
         if let Some(error) = record.error.as_ref().filter(|_| !self.plan.always_settles) {
-            let failed = error.write((&s).into(), Code::seq([self.error_event(&unsettled())]));
+            let (limit, site) = self.model.settling_limit(Span::NONE);
+            let failed = error.write((&s).into(), Code::seq([self.error_event(&site)]));
             let failed = Code::set_of(failed, vec![text(format!("{s} <- {rest}"))]);
-            let is_endless = text(format!("member({rest}, {seen}) or card({seen}) == {MAX_MICROSTEPS}"));
-            arms.push((is_endless, Code::union(vec![(&stable).into(), failed])));
-            items.push(Item::define(settle, parameters.clone(), text(format!("{from}({states}, {{}})"))));
-            parameters.push((&seen).into());
-            (name, again) = (&from, format!("{from}({rest}, union({seen}, {{{rest}}}))"));
+            arms.push((text(format!("{fuel} == 0")), Code::union(vec![(&stable).into(), failed])));
+            items.push(Item::define(settle, parameters.clone(), text(format!("{from}({states}, {limit})"))));
+            parameters.push((&fuel).into());
+            (name, again) = (&from, format!("{from}({rest}, {fuel} - 1)"));
         }
         items.push(Item::define(
             name,

@@ -239,6 +239,10 @@ impl Code {
         matches!(self, Code::Text(Level::Atom, _))
     }
 
+    pub fn is_open(&self) -> bool {
+        self.level() == Level::Open
+    }
+
     fn level(&self) -> Level {
         match self {
             Code::Text(level, _)
@@ -319,15 +323,16 @@ impl Code {
                     .append(body)
                     .group()
             }
-            Code::Noted(notes, code) => {
-                let note = |note: &String| arena.text(Comments::Dashes.line(note)).append(arena.hardline());
-                arena.concat(notes.iter().map(note)).append(code.doc(arena))
-            }
+            Code::Noted(notes, code) => comments(arena, notes).append(code.doc(arena)),
         }
     }
 }
 
 type Doc<'a> = DocBuilder<'a, Arena<'a>>;
+
+fn comments<'a>(arena: &'a Arena<'a>, notes: &[String]) -> Doc<'a> {
+    arena.concat(notes.iter().map(|note| arena.text(Comments::Dashes.line(note)).append(arena.hardline())))
+}
 
 impl Item {
     pub fn comment(text: impl Into<String>) -> Item {
@@ -344,7 +349,12 @@ impl Item {
             Item::Gap => arena.nil(),
             Item::Comment(text) => arena.text(Comments::Dashes.line(text)),
             Item::Define(head, body) => {
-                head.doc(arena).append(" =").append(arena.line().append(body.doc(arena)).nest(2).group())
+                let (notes, body) =
+                    if let Code::Noted(notes, body) = body { (&notes[..], &**body) } else { (&[][..], body) };
+                comments(arena, notes)
+                    .append(head.doc(arena))
+                    .append(" =")
+                    .append(arena.line().append(body.doc(arena)).nest(2).group())
             }
             Item::Line(code) => code.doc(arena).nest(2),
             Item::Raw(text) => arena.intersperse(text.split('\n'), arena.hardline()),

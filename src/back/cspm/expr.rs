@@ -39,6 +39,12 @@ impl Printer<'_> {
                 self.functions.insert(*function);
                 Code::call(&self.names.functions[function], arguments)
             }
+            Expr::Not(operand)
+                if let Expr::Binary(op @ (Binary::Less | Binary::AtMost), left, right) =
+                    model.exprs[*operand] =>
+            {
+                self.binary(if op == Binary::Less { Binary::AtMost } else { Binary::Less }, right, left)
+            }
             Expr::Not(operand) => self.expr(*operand).negated(),
             Expr::All(parts) => Code::all(self.exprs(parts)),
             Expr::Any(parts) => Code::any(self.exprs(parts)),

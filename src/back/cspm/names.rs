@@ -108,6 +108,11 @@ impl Names {
         }
     }
 
+    /// Whether a constructor, a channel or a word of CSP_M is spelled so.
+    pub fn is_constant(&self, name: &str) -> bool {
+        self.constructors.contains(name) || is_reserved(name)
+    }
+
     /// A channel of ours.
     pub fn event(&mut self, hint: &str) -> String {
         let name = self.namer.fresh(hint);

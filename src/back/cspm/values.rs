@@ -231,13 +231,16 @@ impl Printer<'_> {
 
     pub(super) fn lookup(&mut self, table: TableId, index: Code) -> Code {
         let name = &self.model.tables[table].name;
-        Code::call(self.tables.entry(table).or_insert_with(|| self.names.namer.fresh(name)), [index])
+        Code::call(
+            self.tables.entry(table).or_insert_with(|| self.names.namer.fresh(&format!("{name}_at"))),
+            [index],
+        )
     }
 
     /// The function that looks an entry up, and the data.
     pub(super) fn table(&mut self, table: TableId, name: &str) -> Vec<Item> {
         let entries = &self.model.tables[table].entries;
-        let rows = self.names.namer.fresh(&format!("{name}_rows"));
+        let rows = self.names.namer.fresh(&format!("{}_table", self.model.tables[table].name));
         let (at, [i]) = (self.helper_name("at"), self.names.brief(["i"]));
         let mut strides = vec![1];
         while strides[0] * ROW < entries.len() {

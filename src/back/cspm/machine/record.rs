@@ -12,7 +12,9 @@ use super::Written;
 use crate::back::cspm::Printer;
 use crate::back::cspm::code::{Code, Item, Level};
 use crate::back::cspm::expr::Drawn;
-use crate::ir::{Block, Expr, Lifetime, Machine, Model, ProcedureId, Rule, ScopeId, Stmt, VariableId, walk};
+use crate::ir::{
+    Block, Expr, Lifetime, Machine, MarkKind, Model, ProcedureId, Rule, ScopeId, Stmt, VariableId, walk,
+};
 use crate::source::Span;
 
 /// A record is a tree of tuples this wide, so that its accessors stay short.
@@ -129,6 +131,20 @@ fn tree(fields: &[Code]) -> Code {
     }
 }
 
+/// The level of a rule's transitions, if they have the same one, and else its own.
+fn level_of(model: &Model, rule: &Rule) -> ScopeId {
+    let mut scopes = Vec::new();
+    walk(&rule.body, &mut |stmt| {
+        if let Stmt::Mark(mark) = *stmt
+            && let MarkKind::Transition { .. } = model.marks[mark].kind
+        {
+            scopes.push(model.marks[mark].scope);
+        }
+    });
+    scopes.dedup();
+    if let [only] = scopes[..] { only } else { rule.scope }
+}
+
 fn is_failure(block: &Block) -> bool {
     matches!(block[..], [Stmt::Fail(_)])
 }
@@ -195,10 +211,12 @@ impl Printer<'_> {
         for rule in &machine.settle {
             let name = self.rule_name(written, "settle", rule);
             let ending = Ending { settle: None, ..ending };
-            levels
-                .entry(rule.scope)
-                .or_default()
-                .push(self.of_state(written, &name, [], |this| this.apply(&record, rule, None, ending)));
+            levels.entry(level_of(model, rule)).or_default().push(self.of_state(
+                written,
+                &name,
+                [],
+                |this| this.apply(&record, rule, None, ending),
+            ));
             microsteps.push(name);
         }
         if settles {
@@ -211,7 +229,7 @@ impl Printer<'_> {
             let ending = Ending { announce: announce.as_deref().filter(|_| rule.event.is_none()), ..ending };
             let item =
                 self.of_state(written, &name, [], |this| this.apply(&record, rule, Some(written), ending));
-            levels.entry(rule.scope).or_default().push(item);
+            levels.entry(level_of(model, rule)).or_default().push(item);
             steps.push(name);
         }
         (self.view.record, self.view.state) = (Some(record.clone()), Some(blank.into()));
@@ -237,9 +255,8 @@ impl Printer<'_> {
         let machine = &model.machines[written.id];
         let mut variables = machine.variables.clone();
         variables.sort_by_key(|&id| model.variables[id].scope);
-        let mut field =
-            |name: &str| Field { get: self.names.bind(name), set: self.names.bind(&format!("set_{name}")) };
-        let variables = variables.into_iter().map(|id| (id, field(&model.variables[id].name))).collect();
+        let variables =
+            variables.into_iter().map(|id| (id, self.new_field(&model.variables[id].name))).collect();
         let mut record = Record { variables, sent: None, error: None, procedures: HashMap::default() };
         for &id in called {
             let effects = record.effects(&model.procedures[id].body);
@@ -247,11 +264,15 @@ impl Printer<'_> {
         }
         let effects: Vec<Effects> = machine.all_rules().map(|rule| record.effects(&rule.body)).collect();
         let may_loop = !machine.settle.is_empty() && !self.plan.always_settles;
-        let mut field =
-            |name: &str| Field { get: self.names.bind(name), set: self.names.bind(&format!("set_{name}")) };
-        record.sent = effects.iter().any(|effects| effects.outputs).then(|| field("outputs"));
-        record.error = (may_loop || effects.iter().any(|effects| effects.fails)).then(|| field("errors"));
+        record.sent = effects.iter().any(|effects| effects.outputs).then(|| self.new_field("outputs"));
+        record.error =
+            (may_loop || effects.iter().any(|effects| effects.fails)).then(|| self.new_field("errors"));
         record
+    }
+
+    fn new_field(&mut self, name: &str) -> Field {
+        let get = if self.names.is_constant(name) { format!("get_{name}") } else { name.to_owned() };
+        Field { get: self.names.bind(&get), set: self.names.bind(&format!("set_{name}")) }
     }
 
     fn accessors_of(&mut self, field: &Field, index: usize, count: usize) -> [Item; 2] {
@@ -361,7 +382,10 @@ impl Printer<'_> {
         let state = self.view.state();
         let mut statements = self.statements(&rule.clauses, Drawn::Sets, "<-");
         let event = step.map(|written| self.event(rule, written.id));
-        let mut next = self.block(record, &rule.body, state);
+        let (notes, mut next) = match self.block(record, &rule.body, state) {
+            Code::Noted(notes, next) => (notes, *next),
+            next => (Vec::new(), next),
+        };
         let draw = |this: &mut Self, from: Code, statements: &mut Vec<Code>| {
             let name = Code::from(this.names.bind("next"));
             statements.push(Code::generator(name.clone(), "<-", from));
@@ -369,6 +393,9 @@ impl Printer<'_> {
         };
         if record.effects(&rule.body).chooses {
             next = draw(self, next, &mut statements);
+        } else if next.is_open() && ending.settle.is_none() {
+            // A long body reads better after its guard.
+            next = draw(self, Code::set([next]), &mut statements);
         }
         if let Some(reset) = ending.reset {
             next = Code::call(reset, [next]);
@@ -380,7 +407,7 @@ impl Printer<'_> {
             Some(announce) => Code::call(announce, [next]),
             None => Code::tuple(event.into_iter().chain([next]).collect()),
         };
-        Code::set_of(member, statements)
+        Code::set_of(member, statements).noted(notes)
     }
 
     /// The state after a block, or the set of them if it chooses. `state` is one word.
@@ -394,7 +421,10 @@ impl Printer<'_> {
                 let effects = record.effects(std::slice::from_ref(&stmt));
                 if is_many
                     || (!current.is_word()
-                        && (before.fails || nested == MAX_NESTED || !this.reads_once(&stmt)))
+                        && (before.fails
+                            || current.is_open()
+                            || nested == MAX_NESTED
+                            || !this.reads_once(&stmt)))
                 {
                     let name = Code::from(this.names.bind("s"));
                     stages.push((name.clone(), std::mem::replace(&mut current, name), is_many));

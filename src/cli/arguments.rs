@@ -8,7 +8,7 @@ use clap::{ArgMatches, Args, Command, CommandFactory, Parser, Subcommand};
 use crate::check::{self, FindingKind};
 use crate::design::{self, Notation};
 use crate::pending::props::Request;
-use crate::pending::{chart, csp_z, traces};
+use crate::pending::{chart, csp_z, obgg, traces};
 use crate::report::draw;
 use crate::testgen;
 use crate::translate::Target;
@@ -78,6 +78,9 @@ pub enum Verb {
         after_help = "Examples:\n  spectrans testgen chart.scxml\n  spectrans testgen chart.scxml --method himost --json"
     )]
     Testgen(Testgen),
+    /// Write one entity of a graph grammar, closed by stubs and a driver, as a grammar
+    #[command(after_help = "Example:\n  spectrans close system.obgg --entity Node -o node.obgg")]
+    Close(Close),
     /// Draw a chart, a merged log, a grammar's objects, or the states of a small model
     #[command(after_help = "Example:\n  spectrans draw chart.scxml -o chart.svg")]
     Draw(Draw),
@@ -213,6 +216,20 @@ pub struct Testgen {
     pub engine: check::Options,
     #[command(flatten)]
     pub shaping: Shaping,
+}
+
+#[derive(Args)]
+pub struct Close {
+    /// The grammar; `-` is standard input
+    pub file: PathBuf,
+    /// Write here and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The partial system to take the objects and the messages from
+    #[arg(long, value_name = "NAME")]
+    pub main: Option<String>,
+    #[command(flatten)]
+    pub closing: obgg::CloseOptions,
 }
 
 #[derive(Args)]

@@ -15,9 +15,11 @@ use clap::{ArgMatches, FromArgMatches};
 
 use self::arguments::{Arguments, DiagnosticFormat, Shaping, Verb};
 use self::files::Disk;
+use crate::bounds::Bounds;
 use crate::check::Status;
 use crate::design::{self, Design, Notation, Session};
 use crate::diagnostic::{Diagnostic, Reported};
+use crate::front::{Requests, obgg};
 use crate::pending::props::Request;
 use crate::report::draw;
 
@@ -73,6 +75,17 @@ impl Shell<'_> {
             Verb::Stats(arguments) => self.stats(arguments),
             Verb::Simulate(arguments) => self.simulate(arguments),
             Verb::Testgen(arguments) => self.testgen(arguments),
+            Verb::Close(arguments) => {
+                self.disk.allow([arguments.file.clone()]);
+                let (bounds, requests) =
+                    (Bounds::default(), Requests { main: arguments.main.clone(), ..Requests::default() });
+                let text = obgg::close(
+                    &arguments.file,
+                    &arguments.closing,
+                    &mut self.session.context(&bounds, &requests),
+                )?;
+                self.write(arguments.output.as_deref(), &text)
+            }
             Verb::Draw(arguments) => {
                 let design = self.read(&arguments.files, arguments.from, &arguments.shaping, None)?;
                 let output = arguments.output.as_deref();

@@ -3,7 +3,7 @@
 //! `code` compiles the core, `search` finds its states, and `temporal` looks for counterexamples.
 
 mod code;
-mod memory;
+pub(super) mod memory;
 mod search;
 mod temporal;
 mod watch;

@@ -1,7 +1,7 @@
 //! The built-in engine, on cores that are made here and so owe nothing to a front end.
 
 mod budget;
-mod cores;
-mod plain;
+pub mod cores;
+pub mod plain;
 mod properties;
 mod steps;

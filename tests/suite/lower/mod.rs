@@ -1,6 +1,6 @@
 //! The core must be the same transition system as the model that it was lowered from.
 
-mod generate;
+pub mod generate;
 
 use std::ops::ControlFlow;
 

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use super::{Checker, EngineName, ErrorState, Status};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::engine::{Budget, Counts, Undecided};
+use crate::ir::core::Core;
 use crate::ir::interpret::process::Processes;
 use crate::ir::interpret::{Interpreter, System, explore};
 use crate::ir::{About, ErrorSite, Model};
@@ -29,7 +30,19 @@ pub fn count(
 ) -> Result<Statistics, Reported> {
     let mut model = source.clone();
     model.properties.clear();
-    let (about, counted) = if checker.options.engine == EngineName::Reference {
+    let core = match checker.options.engine {
+        EngineName::Reference => None,
+        // Processes that have no core can still be counted, slowly.
+        EngineName::Builtin if model.sole_machine().is_none() => {
+            core_of(&model, &mut Diagnostics::default()).ok()
+        }
+        _ => Some(core_of(&model, diagnostics)?),
+    };
+    let (about, counted) = if let Some(core) = core {
+        let counted = checker.engine().count(&core, &checker.budget);
+        let sites = |counts: &Counts| counts.errors.iter().map(|&error| core.errors[error].clone()).collect();
+        (core.about.clone(), counted.map(|counts| (sites(&counts), counts)))
+    } else {
         let model = prepare::sized(model, diagnostics)?;
         let interpreter = Interpreter::new(&model);
         let counted = match model.sole_machine() {
@@ -37,12 +50,6 @@ pub fn count(
             None => by_reference(&Processes::new(&interpreter, model.system), &checker.budget),
         };
         (model.about.clone(), counted)
-    } else {
-        let model = prepare::sized(prepare::one_machine(&model, diagnostics)?, diagnostics)?;
-        let core = prepare::lowered(&model, diagnostics)?.core;
-        let counted = checker.engine().count(&core, &checker.budget);
-        let sites = |counts: &Counts| counts.errors.iter().map(|&error| core.errors[error].clone()).collect();
-        (model.about.clone(), counted.map(|counts| (sites(&counts), counts)))
     };
     let sites = counted.as_ref().map_or(&[][..], |(sites, _)| sites);
     let is_certain = !source.is_abstracted();
@@ -50,6 +57,11 @@ pub fn count(
         |ErrorSite { kind, message, span }| ErrorState { kind, message, span, is_certain, trace: None };
     let errors = sites.iter().cloned().map(error).collect();
     Ok(Statistics { about, errors, counts: counted.map(|(_, counts)| counts) })
+}
+
+fn core_of(model: &Model, diagnostics: &mut Diagnostics) -> Result<Core, Reported> {
+    let model = prepare::sized(prepare::one_machine(model, diagnostics)?, diagnostics)?;
+    Ok(prepare::lowered(&model, diagnostics)?.core)
 }
 
 fn by_reference(system: &impl System, budget: &Budget<'_>) -> Result<(Vec<ErrorSite>, Counts), Undecided> {

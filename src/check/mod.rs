@@ -3,6 +3,8 @@
 mod assertions;
 mod blocked;
 mod count;
+mod decide;
+mod fdr;
 mod outcome;
 mod preconditions;
 mod replay;
@@ -18,13 +20,11 @@ pub use self::outcome::{Answer, ErrorState, Finding, FindingKind, Report, Status
 pub use self::replay::{Judge, Replayed};
 use self::temporal::Checked;
 pub use self::trace::{Narrator, Shown, Trace, TraceStep, Visit};
-use crate::design::{Design, Session};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::engine::{Answers, Budget, Counts, Engine, Undecided, builtin};
+use crate::ir::Model;
 use crate::ir::core::Core;
-use crate::ir::{Claim, Model};
 use crate::pending::{nusmv, spin};
-use crate::prepare;
 use crate::source::Sources;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -124,59 +124,6 @@ impl<'a> Checker<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Checked, Reported> {
         temporal::check(model, &*self.engine(), &self.budget, sources, diagnostics)
-    }
-
-    /// Decides the design's properties or, if it has none, whether it can deadlock.
-    pub fn check(&self, design: &Design, session: &mut Session<'_>) -> Result<Report, Reported> {
-        let mut source = design.model.to_model();
-        if source.properties.is_empty() {
-            let deadlock_free = temporal::deadlock_freedom(&mut source);
-            source.properties.push(deadlock_free);
-        }
-        let Session { sources, diagnostics, .. } = session;
-        let composed = prepare::one_machine(&source, diagnostics)?;
-        let is_temporal: Vec<bool> =
-            composed.properties.iter().map(|property| property.temporal().is_some()).collect();
-        let checked = self.temporal(composed, sources, diagnostics)?;
-        let Checked { about, answers, mut errors, mut findings, mut unfinished, gaps } = checked;
-        let sized =
-            is_temporal.contains(&false).then(|| prepare::sized(source.clone(), diagnostics)).transpose()?;
-        let mut answers = answers.into_iter();
-        let mut properties = Vec::new();
-        for (property, is_temporal) in source.properties.iter().zip(is_temporal) {
-            match (&property.claim, sized.as_ref().filter(|_| !is_temporal)) {
-                (Claim::Assertion(assertion), Some(model)) => {
-                    properties.push(assertions::check(
-                        model,
-                        property,
-                        assertion,
-                        &self.budget,
-                        sources,
-                        &mut errors,
-                    ));
-                }
-                _ => properties.extend(answers.next().map(|(answer, _)| answer)),
-            }
-        }
-        if self.preconditions
-            || self.deny.iter().any(|kind| matches!(kind, FindingKind::Overlap | FindingKind::Blocked))
-        {
-            let model = prepare::sized(source, diagnostics)?;
-            match preconditions::findings(&model, &self.budget, sources) {
-                Ok(found) => findings.extend(found),
-                Err(Undecided(reason)) => unfinished = unfinished.or(Some(reason)),
-            }
-        }
-        findings.iter_mut().for_each(|finding| finding.is_denied = self.deny.contains(&finding.kind));
-        let gap = gaps.into_iter().find(|(kind, _)| self.deny.contains(kind)).map(|(_, reason)| reason);
-        Ok(Report {
-            engine: self.options.engine.word(),
-            about,
-            properties,
-            errors,
-            findings,
-            unfinished: unfinished.or(gap),
-        })
     }
 }
 

@@ -75,6 +75,29 @@ impl Replayer<'_> {
     }
 }
 
+/// Whether a run of a composed machine is also one of the processes that it was composed from.
+pub fn is_run_of(processes: &impl System, run: &Replayed) -> bool {
+    let mut states: Option<foldhash::HashSet<_>> = None;
+    for visit in &run.visits {
+        let is_alike = |step: &Step<_>| {
+            visit
+                .trail
+                .as_ref()
+                .is_some_and(|trail| (&trail.event, trail.hidden) == (&step.trail.event, step.trail.hidden))
+        };
+        let steps: Vec<Step<_>> = match (&mut states, &visit.trail) {
+            (None, _) => processes.initial(),
+            (Some(states), Some(_)) => states.iter().flat_map(|state| processes.steps(state)).collect(),
+            (Some(states), None) => {
+                states.retain(|state| processes.steps(state).is_empty());
+                continue;
+            }
+        };
+        states = Some(steps.into_iter().filter(is_alike).filter_map(|step| step.next.ok()).collect());
+    }
+    states.is_none_or(|states| !states.is_empty())
+}
+
 /// The truth of atoms along a replayed run.
 pub struct Judge<'a> {
     machine: &'a Instance<'a>,

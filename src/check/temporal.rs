@@ -14,6 +14,7 @@ use crate::lower::slice;
 use crate::prepare;
 use crate::source::{Sources, Span};
 
+#[derive(Default)]
 pub struct Checked {
     pub about: About,
     /// One for each temporal property, with the run that its trace tells.
@@ -112,7 +113,7 @@ struct Reader<'a> {
     answers: &'a Answers,
 }
 
-const NO_REPLAY: &str = "internal error: the engine's run is not one of the model's; please report this";
+pub const NO_REPLAY: &str = "internal error: the engine's run is not one of the model's; please report this";
 const NO_REFUTATION: &str =
     "internal error: the engine's run does not refute the property; please report this";
 

@@ -66,6 +66,18 @@ impl Input {
         self.lines + 1
     }
 
+    /// Reads a line that is still to come. One past the end is empty.
+    pub fn skip_to(&mut self, line: u64) -> io::Result<Vec<u8>> {
+        let mut text = Vec::new();
+        while self.line() <= line {
+            text.clear();
+            if !self.append_line(&mut text)? {
+                break;
+            }
+        }
+        Ok(text)
+    }
+
     /// Adds the next line to `out`, without its end. False at the end of the file.
     pub fn append_line(&mut self, out: &mut Vec<u8>) -> io::Result<bool> {
         let room = MAX_RECORD_BYTES.saturating_sub(out.len()) as u64;
@@ -202,12 +214,8 @@ pub fn report(
         let mut input = Input::open(cx.loader, path, encoding).map_or_else(|_| Input::of(b""), |open| open.0);
         let mut line = Vec::new();
         for (_, remark) in remarks {
-            while input.line() <= remark.line {
-                line.clear();
-                if !input.append_line(&mut line).unwrap_or(false) {
-                    line.clear();
-                    break;
-                }
+            if input.line() <= remark.line {
+                line = input.skip_to(remark.line).unwrap_or_default();
             }
             let (excerpt, range) = excerpt(&line, &remark.culprit);
             let file = cx.sources.add_excerpt(path.display().to_string(), remark.line, &excerpt);

@@ -6,11 +6,11 @@ use super::domain::{Domain, Entry, Sort};
 use super::merge::Graph;
 use super::values::Valuations;
 use crate::ir::{Action, Binary, Channel, Clause, Enumeration, Expr, ExprId, Model, Observable, Reading};
-use crate::ir::{Role, Rule, Stmt, Table, Tag, Type, Value, Variable, VariableId};
+use crate::ir::{Role, Rule, Stmt, Table, Tag, Type, Value, Variable};
 use crate::source::Span;
 
-/// Adds the machine to an empty model, and gives its one variable.
-pub fn lower(model: &mut Model, graph: &Graph, domains: &[Domain], valuations: &Valuations) -> VariableId {
+/// Adds the machine to an empty model. Its one variable is the number of the state.
+pub fn lower(model: &mut Model, graph: &Graph, domains: &[Domain], valuations: &Valuations) {
     let machine = model.machine(model.about.name.clone(), Span::NONE, Model::ROOT);
     model.run_alone(machine);
     let states = Type::range(0, i64::from(graph.states()) - 1);
@@ -54,7 +54,6 @@ pub fn lower(model: &mut Model, graph: &Graph, domains: &[Domain], valuations: &
     let machine = &mut model.machines[machine];
     (machine.start, machine.rules) = (start, vec![step]);
     (machine.finished, machine.observables) = (finished, observables);
-    variable
 }
 
 struct Tables<'a> {

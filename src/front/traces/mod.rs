@@ -14,7 +14,7 @@ mod input;
 mod lower;
 mod merge;
 mod names;
-mod open_ended;
+pub mod open_ended;
 mod options;
 mod plan;
 mod recording;
@@ -181,8 +181,8 @@ fn build(
         files.first().and_then(|file| file.split('.').next()).filter(|stem| !matches!(*stem, "" | "-"));
     let mut model = Model::new(stem.unwrap_or("runs"));
     model.about.files = files;
-    let variable = lower::lower(&mut model, &graph, domains, valuations);
-    let recording = Recording { logs, plan, graph, rank, variable };
+    lower::lower(&mut model, &graph, domains, valuations);
+    let recording = Recording { logs, plan, graph, rank };
     model.about.notes = recording.notes();
     Ok((model, recording))
 }

@@ -4,18 +4,17 @@ use crate::ir::{Claim, Expr, ExprId, Exprs, Model, Probe, Temporal};
 use crate::logic;
 
 /// Weakens a model's properties so that nothing is asked of a run once it has ended.
-pub fn weaken(model: &mut Model) {
+pub(super) fn weaken(model: &mut Model) {
     let end = model.exprs.add(Expr::Probe(Probe::End));
     let exprs = &mut model.exprs;
     for property in &mut model.properties {
         let Claim::Temporal(claim) = &mut property.claim else { continue };
-        let speaks_of_end = |atom: &ExprId| probes(exprs, *atom, |probe| *probe == Probe::End);
         match claim {
             Temporal::Ltl(formula) | Temporal::Ctl(formula) => {
-                *formula = logic::open_ended(formula, &end, &speaks_of_end);
+                *formula = logic::open_ended(formula, &end, &|&atom| speaks_of_end(exprs, atom));
             }
             // An end state repeats the last row, so only a look at the step to it can tell them apart.
-            Temporal::Invariant(atom) if !speaks_of_end(atom) && probes(exprs, *atom, |_| true) => {
+            Temporal::Invariant(atom) if !speaks_of_end(exprs, *atom) && probes(exprs, *atom, |_| true) => {
                 *atom = exprs.or(end, *atom);
             }
             Temporal::Invariant(_) => {}
@@ -25,6 +24,11 @@ pub fn weaken(model: &mut Model) {
     for condition in &mut model.fairness {
         *condition = exprs.or(end, *condition);
     }
+}
+
+/// Such an atom is meant for the end of a run, and is left as it is.
+pub fn speaks_of_end(exprs: &Exprs, atom: ExprId) -> bool {
+    probes(exprs, atom, |probe| *probe == Probe::End)
 }
 
 fn probes(exprs: &Exprs, atom: ExprId, wanted: impl Fn(&Probe) -> bool) -> bool {

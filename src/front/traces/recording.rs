@@ -1,15 +1,16 @@
 //! What was recorded: the way back from the merged model to the lines of the logs.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use super::input::Remark;
+use super::input::{Input, Remark};
 use super::merge::Graph;
 use super::options::Merge;
 use super::plan::Plan;
 use super::scan::{Follower, Interruption, Scan};
 use super::survey::Logs;
 use crate::front::Loader;
-use crate::ir::{Model, VariableId};
+use crate::ir::Model;
 use crate::source::Place;
 
 #[derive(Debug)]
@@ -19,7 +20,6 @@ pub struct Recording {
     pub(super) graph: Graph,
     /// The order of the valuations, which is that of each node's successors.
     pub(super) rank: Vec<u32>,
-    pub(super) variable: VariableId,
 }
 
 /// The size of the merged graph, before its end states are added.
@@ -37,7 +37,7 @@ pub struct RecordedRun {
     /// What the run column calls it; empty if there is none.
     pub name: String,
     pub file: String,
-    /// The values of [`Recording::variable`]; the last is an end state.
+    /// The values of the model's one variable; the last is an end state.
     pub states: Vec<u32>,
     /// The line of each state. The end state has that of the last row.
     pub lines: Vec<u64>,
@@ -78,7 +78,7 @@ impl Recording {
         self.logs.options.merge.unwrap_or_default()
     }
 
-    pub fn is_open_ended(&self) -> bool {
+    fn is_open_ended(&self) -> bool {
         self.logs.options.open_ended
     }
 
@@ -87,11 +87,6 @@ impl Recording {
         if self.is_open_ended() {
             super::open_ended::weaken(model);
         }
-    }
-
-    /// The model's one variable: the number of its state.
-    pub fn variable(&self) -> VariableId {
-        self.variable
     }
 
     pub fn is_end(&self, state: u32) -> bool {
@@ -106,6 +101,22 @@ impl Recording {
             Err(Interruption::Unreadable(_, error)) => Err(error),
             _ => Err(io::Error::other("the logs have changed since they were merged")),
         }
+    }
+
+    /// The text of some lines of a log, which is named as in a [`Place`].
+    pub fn lines(
+        &self,
+        loader: &dyn Loader,
+        file: &str,
+        wanted: &BTreeSet<u64>,
+    ) -> io::Result<BTreeMap<u64, String>> {
+        let path = self.logs.paths.iter().find(|path| path.display().to_string() == file);
+        let (mut input, _) =
+            Input::open(loader, path.ok_or(io::ErrorKind::NotFound)?, self.logs.options.encoding)?;
+        wanted
+            .iter()
+            .map(|&line| Ok((line, String::from_utf8_lossy(&input.skip_to(line)?).into_owned())))
+            .collect()
     }
 
     fn next(&self, from: Option<u32>, valuation: u32) -> Option<u32> {

@@ -19,7 +19,7 @@ impl Table {
     pub fn new(mut input: Input, head: &[u8], expected: bool) -> Result<Table, Failure> {
         let layout = Layout::of(head);
         let mut header = Row::default();
-        while input.line() < layout.header_line && input.append_line(&mut Vec::new())? {}
+        input.skip_to(layout.header_line - 1)?;
         fields::read(&mut input, layout.delimiter, &mut header)?;
         let named = (0..header.cells.len()).rfind(|&column| !header.cell(column).is_empty());
         let named = named.map_or(0, |last| last + 1);

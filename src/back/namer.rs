@@ -27,7 +27,7 @@ pub struct Namer {
 }
 
 impl Namer {
-    /// `is_reserved` must not be true of a name that ends in an underscore, or in one and a number.
+    /// A reserved name gets an underscore at its end, which is taken to make it free.
     pub fn new(is_reserved: fn(&str) -> bool) -> Self {
         Namer {
             is_reserved,
@@ -65,6 +65,11 @@ impl Namer {
         }
         self.taken.insert(name.clone());
         name
+    }
+
+    /// Changes what is reserved from here on, for a kind of name that has more to avoid than others.
+    pub fn reserve(&mut self, is_reserved: fn(&str) -> bool) {
+        self.is_reserved = is_reserved;
     }
 
     /// In the order asked for.

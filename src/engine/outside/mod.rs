@@ -1,5 +1,7 @@
 //! Runs outside programs: in a temporary folder, with no shell, and leaving no process or file behind.
 
+pub mod runs;
+
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::IsTerminal;

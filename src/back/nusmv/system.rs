@@ -1,0 +1,385 @@
+//! The core as a transition system in NuSMV's style: an input picks a move, and each variable's next
+//! value is a function of the state and the inputs.
+//!
+//! Without settling, a move is one of our steps. With it, a step is a rule's move, a move for each
+//! settle rule, and a last one that makes the state stable. Some move is possible in every state.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use la_arena::ArenaMap;
+
+use super::execute::{Changes, ErrorSlot, Executor, select};
+use super::formula::observe_stable;
+use crate::back::scalar::{self, Choices, Legaliser, Memo, add_slot, read, too_large, within};
+use crate::diagnostic::Diagnostic;
+use crate::ir::core::{Block, Core, Domain, Parameter, ParameterId, Rule, SlotId, Sort, Term, TermId};
+use crate::ir::{Enumeration, ErrorId, ErrorKind, Interval, Lifetime, Model, ScopeId, Temporal};
+use crate::source::Span;
+
+/// NuSMV's stack overflows at about twice as many arms of a `case`.
+const MOST_ARMS: usize = 4000;
+
+const STABLE: i64 = 0;
+const SETTLING: i64 = 1;
+
+pub struct System {
+    /// With our slots and parameters added, and with its properties and fairness rewritten.
+    pub core: Core,
+    /// The slots that can change, ours first.
+    pub variables: Vec<Variable>,
+    /// Holds initially, for the variables that have no one initial value.
+    pub initial: TermId,
+    pub moves: Vec<Move>,
+    pub error: SlotId,
+    /// What the values of `error` stand for, from 1 on.
+    pub errors: Vec<ErrorId>,
+    /// For each kind of error that a move raises, the condition that it has not occurred.
+    pub checks: Vec<(ErrorKind, TermId)>,
+    /// It is 0 in a state of ours.
+    pub phase: SlotId,
+    /// Terms that a reader wants a name for.
+    pub notions: Vec<(TermId, &'static str)>,
+}
+
+pub struct Variable {
+    pub slot: SlotId,
+    pub term: TermId,
+    pub initial: Option<i64>,
+    pub next: TermId,
+}
+
+pub struct Move {
+    pub scope: ScopeId,
+    /// The condition that the input picks it.
+    pub picked: TermId,
+    pub guard: TermId,
+    pub parameters: Vec<ParameterId>,
+}
+
+/// A move before it is executed.
+struct Draft {
+    name: String,
+    scope: ScopeId,
+    parameters: Vec<ParameterId>,
+    guard: TermId,
+    body: Block,
+}
+
+impl Draft {
+    fn of(rule: &Rule, guard: TermId, last: Block) -> Draft {
+        let (name, parameters) = (rule.name.clone(), rule.parameters.clone());
+        Draft { name, scope: rule.scope, parameters, guard, body: [rule.body.clone(), last].concat() }
+    }
+
+    fn ours(name: &str, guard: TermId, body: Block) -> Draft {
+        Draft { name: name.to_owned(), scope: Model::ROOT, parameters: Vec::new(), guard, body }
+    }
+}
+
+/// The initial states, before any settling.
+struct Beginning {
+    constants: ArenaMap<SlotId, i64>,
+    condition: TermId,
+}
+
+struct Builder {
+    core: Core,
+    errors: ErrorSlot,
+}
+
+impl System {
+    pub fn new(source: &Core) -> Result<System, Diagnostic> {
+        let mut core = scalar::prepare(source);
+        let errors = scalar::raised_errors(&core);
+        let names = errors
+            .iter()
+            .zip(1..)
+            .map(|(&error, n)| format!("{}_{n}", scalar::kind_name(core.errors[error].kind)));
+        let names: Vec<_> = std::iter::once("none".to_owned()).chain(names).collect();
+        let domain = enumerate(&mut core, "error", names);
+        let error = add_slot(&mut core, "error", domain, 0, Lifetime::State);
+        let values = errors.iter().copied().zip(1..).collect::<HashMap<_, _>>();
+        let mut builder = Builder { core, errors: ErrorSlot { slot: error, values } };
+
+        let beginning = builder.beginning();
+        let settles = builder.core.settling.is_some();
+        let phases =
+            [Some("stable"), settles.then_some("settling"), beginning.is_none().then_some("starting")];
+        let domain =
+            enumerate(&mut builder.core, "phase", phases.into_iter().flatten().map(String::from).collect());
+        let first = if builder.core.start.is_some() { domain.range.high } else { STABLE };
+        let phase = add_slot(&mut builder.core, "phase", domain, first, Lifetime::State);
+        builder.finish(phase, beginning, errors)
+    }
+
+    /// Every term that is printed, once for each time.
+    pub fn roots(&self) -> Vec<TermId> {
+        let variables = self.variables.iter().flat_map(|variable| [variable.term, variable.next]);
+        let moves = self.moves.iter().flat_map(|step| [step.picked, step.guard]);
+        let atoms = self.core.properties.iter().flat_map(|property| property.claim.atoms()).copied();
+        let checks = self.checks.iter().map(|&(_, check)| check);
+        variables
+            .chain(moves)
+            .chain(atoms)
+            .chain(checks)
+            .chain(self.core.fairness.clone())
+            .chain([self.initial])
+            .collect()
+    }
+}
+
+fn enumerate(core: &mut Core, name: &str, variants: Vec<String>) -> Domain {
+    let range = Interval::new(0, variants.len() as i64 - 1);
+    Domain {
+        sort: Sort::Enum(core.enumerations.alloc(Enumeration::plain(name, Span::NONE, variants))),
+        range,
+    }
+}
+
+impl Builder {
+    /// Whether the slot outlives a move.
+    fn is_variable(&self, slot: SlotId) -> bool {
+        let slot = &self.core.slots[slot];
+        let shortest = if self.core.settling.is_some() { Lifetime::Step } else { Lifetime::State };
+        slot.lifetime >= shortest && slot.domain.range.size() > 1
+    }
+
+    fn slots(&self) -> Vec<SlotId> {
+        self.core.slots.iter().map(|(id, _)| id).collect()
+    }
+
+    fn initial_term(&mut self, slot: SlotId) -> TermId {
+        self.core.terms.constant(self.core.slots[slot].domain.sort, self.core.slots[slot].initial)
+    }
+
+    /// `None` if the start is too hard to state as a condition, and must be a move.
+    fn beginning(&mut self) -> Option<Beginning> {
+        let mut constants: ArenaMap<_, _> =
+            self.core.slots.iter().map(|(id, slot)| (id, slot.initial)).collect();
+        let Some(start) = self.core.start.clone() else {
+            return Some(Beginning { constants, condition: self.core.terms.bool(true) });
+        };
+        let values = self.slots().into_iter().map(|slot| (slot, self.initial_term(slot))).collect();
+        let procedures = self.core.procedures.clone();
+        let mut executor = Executor::new(&procedures, &self.errors, values);
+        let mut conjuncts = vec![executor.term(&mut self.core, start.guard)];
+        let changes = executor.block(&mut self.core, &start.body)?;
+        let parameters = [start.parameters, executor.chosen].concat();
+        for (slot, value) in changes {
+            if self.is_variable(slot) {
+                let fallback = self.initial_term(slot);
+                let value = clamp(&mut self.core, slot, value, fallback, &mut Memo::default());
+                if let Some(constant) = self.core.terms.as_constant(value) {
+                    constants.insert(slot, constant);
+                } else {
+                    constants.remove(slot);
+                    let slot = read(&mut self.core, slot);
+                    conjuncts.push(self.core.terms.equal(slot, value));
+                }
+            }
+        }
+        let relation = self.core.terms.all(conjuncts);
+        Some(Beginning {
+            constants,
+            condition: Choices::satisfying(&mut self.core, &parameters, relation)?.enabled,
+        })
+    }
+
+    fn stuck(&mut self, rules: &[Rule]) -> Result<TermId, Diagnostic> {
+        let choices: Result<Vec<_>, _> = rules.iter().map(|rule| Choices::of(&mut self.core, rule)).collect();
+        Ok(scalar::stuck(&mut self.core, &choices?))
+    }
+
+    fn drafts(
+        &mut self,
+        phase: SlotId,
+        starts: bool,
+        failed: TermId,
+        stuck: TermId,
+    ) -> Result<Vec<Draft>, Diagnostic> {
+        let (rules, settle_rules) = (self.core.rules.clone(), self.core.settle_rules().to_vec());
+        let settled = self.stuck(&settle_rules)?;
+        let core = &mut self.core;
+        let (now, running) = (read(core, phase), core.terms.not(failed));
+        let during = |core: &mut Core, phase: i64, guard: TermId| {
+            let in_phase = core.terms.is(now, phase);
+            core.terms.all([running, in_phase, guard])
+        };
+        let go_on = vec![scalar::set(core, phase, if settle_rules.is_empty() { STABLE } else { SETTLING })];
+        let mut drafts = Vec::new();
+        if let Some(start) = core.start.clone().filter(|_| starts) {
+            drafts.push(Draft::of(
+                &start,
+                during(core, core.slots[phase].initial, start.guard),
+                go_on.clone(),
+            ));
+        }
+        drafts.extend(
+            rules.iter().map(|rule| Draft::of(rule, during(core, STABLE, rule.guard), go_on.clone())),
+        );
+        if !settle_rules.is_empty() {
+            drafts.extend(
+                settle_rules
+                    .iter()
+                    .map(|rule| Draft::of(rule, during(core, SETTLING, rule.guard), Vec::new())),
+            );
+            let brief: Vec<_> = core
+                .slots
+                .iter()
+                .filter(|(_, slot)| slot.lifetime == Lifetime::Step)
+                .map(|(id, _)| id)
+                .collect();
+            let mut body: Block = brief.into_iter().map(|slot| scalar::reset(core, slot)).collect();
+            body.push(scalar::set(core, phase, STABLE));
+            drafts.push(Draft::ours("come_to_rest", during(core, SETTLING, settled), body));
+        }
+        let is_stable = core.terms.is(now, STABLE);
+        let must_repeat = core.terms.and(is_stable, stuck);
+        let mut repeat = core.repeat.clone();
+        repeat.retain(|stmt| !matches!(stmt, crate::ir::core::Stmt::Assign(slot, _) if core.slots[*slot].lifetime != Lifetime::State));
+        drafts.push(Draft::ours("repeat", core.terms.or(failed, must_repeat), repeat));
+        drafts.retain(|draft| core.terms.as_bool(draft.guard) != Some(false));
+        Ok(drafts)
+    }
+
+    fn finish(
+        mut self,
+        phase: SlotId,
+        beginning: Option<Beginning>,
+        errors: Vec<ErrorId>,
+    ) -> Result<System, Diagnostic> {
+        let error = self.errors.slot;
+        let error_term = read(&mut self.core, error);
+        let running = self.core.terms.is(error_term, 0);
+        let failed = self.core.terms.not(running);
+        let stuck = self.stuck(&self.core.rules.clone())?;
+        let drafts = self.drafts(phase, beginning.is_none(), failed, stuck)?;
+        let Beginning { constants, condition } = match (beginning, self.core.start.clone()) {
+            (Some(beginning), _) => beginning,
+            (None, start) => {
+                let cannot_start = self.stuck(start.as_slice())?;
+                let constants = self.core.slots.iter().map(|(id, slot)| (id, slot.initial)).collect();
+                Beginning { constants, condition: self.core.terms.not(cannot_start) }
+            }
+        };
+
+        let mut order = self.slots();
+        order.sort_by_key(|&slot| (slot != phase, slot != error));
+        let (kept, dropped): (Vec<_>, Vec<_>) = order.into_iter().partition(|&slot| self.is_variable(slot));
+        let mut values: ArenaMap<_, _> =
+            kept.iter().map(|&slot| (slot, read(&mut self.core, slot))).collect();
+        values.extend(dropped.iter().map(|&slot| (slot, self.initial_term(slot))).collect::<Vec<_>>());
+        let fixed = Memo::from_iter(dropped.iter().map(|&slot| (read(&mut self.core, slot), values[slot])));
+        values.insert(error, self.initial_term(error));
+
+        let Builder { mut core, errors: error_slot } = self;
+        let domain = enumerate(&mut core, "move", drafts.iter().map(|draft| draft.name.clone()).collect());
+        let input = core.parameters.alloc(Parameter { name: "move".to_owned(), domain });
+        let input = core.terms.parameter(input, domain);
+        let procedures = core.procedures.clone();
+        let mut executor = Executor::new(&procedures, &error_slot, values);
+        let (mut moves, mut updates) = (Vec::new(), IndexMap::<SlotId, Vec<(TermId, TermId)>>::new());
+        for (draft, index) in drafts.into_iter().zip(0..) {
+            let changes: Changes = (executor.block(&mut core, &draft.body))
+                .ok_or_else(|| too_large(&format!("the effect of `{}`", draft.name)))?;
+            let picked = core.terms.is(input, index);
+            changes
+                .into_iter()
+                .for_each(|(slot, value)| updates.entry(slot).or_default().push((picked, value)));
+            let parameters = [draft.parameters, std::mem::take(&mut executor.chosen)].concat();
+            moves.push(Move { scope: draft.scope, picked, guard: draft.guard, parameters });
+        }
+
+        let mut finisher = Finisher::new(&mut core, fixed, stuck);
+        let mut variables = Vec::new();
+        for slot in kept {
+            let term = read(&mut core, slot);
+            let next = select(&mut core, updates.swap_remove(&slot).unwrap_or_default(), term);
+            let next = finisher.legaliser.term(&mut core, next);
+            let next = clamp(&mut core, slot, next, term, &mut Memo::default());
+            let initial =
+                if slot == phase { Some(core.slots[phase].initial) } else { constants.get(slot).copied() };
+            variables.push(Variable { slot, term, initial, next });
+        }
+        moves.iter_mut().for_each(|step| step.guard = finisher.term(&mut core, step.guard));
+
+        let now = read(&mut core, phase);
+        let is_stable = core.terms.is(now, STABLE);
+        let observed = core.terms.or(is_stable, failed);
+        restate_properties(&mut core, &mut finisher, observed, failed);
+        let counts = core.terms.and(is_stable, running);
+        for condition in std::mem::take(&mut core.fairness) {
+            let condition = finisher.term(&mut core, condition);
+            core.fairness.push(core.terms.and(counts, condition));
+        }
+        let checks = checks(&mut core, error_term, &errors);
+        let notions = vec![(finisher.term(&mut core, stuck), "stuck"), (observed, "observable")];
+        let initial = finisher.legaliser.term(&mut core, condition);
+        Ok(System { core, variables, initial, moves, error, errors, checks, phase, notions })
+    }
+}
+
+/// Makes a term over the state fit to print.
+struct Finisher {
+    /// Starts with the value of each slot that is no variable.
+    fixed: Memo,
+    legaliser: Legaliser,
+}
+
+impl Finisher {
+    fn new(core: &mut Core, mut fixed: Memo, stuck: TermId) -> Self {
+        let stuck = scalar::substitute(core, stuck, &mut fixed, &mut |_, _| None);
+        Finisher { fixed, legaliser: Legaliser::new(MOST_ARMS, false, stuck) }
+    }
+
+    fn term(&mut self, core: &mut Core, term: TermId) -> TermId {
+        let term = scalar::substitute(core, term, &mut self.fixed, &mut |_, _| None);
+        self.legaliser.term(core, term)
+    }
+}
+
+fn restate_properties(core: &mut Core, finisher: &mut Finisher, observed: TermId, failed: TermId) {
+    for index in 0..core.properties.len() {
+        let claim = core.properties[index].claim.clone().map(&mut |&atom| finisher.term(core, atom));
+        let terms = &mut core.terms;
+        core.properties[index].claim = match scalar::excuse_errors(terms, &claim, failed) {
+            Temporal::Invariant(atom) => Temporal::Invariant(terms.implies(observed, atom)),
+            Temporal::Ltl(formula) => Temporal::Ltl(observe_stable(terms, &formula, observed, false)),
+            Temporal::Ctl(formula) => Temporal::Ctl(observe_stable(terms, &formula, observed, true)),
+        };
+    }
+}
+
+fn checks(core: &mut Core, error: TermId, errors: &[ErrorId]) -> Vec<(ErrorKind, TermId)> {
+    let mut raised = IndexMap::<ErrorKind, Vec<TermId>>::new();
+    for (&id, value) in errors.iter().zip(1..) {
+        raised.entry(core.errors[id].kind).or_default().push(core.terms.is(error, value));
+    }
+    let check = |(kind, any): (ErrorKind, Vec<TermId>)| {
+        let any = core.terms.any(any);
+        (kind, core.terms.not(any))
+    };
+    raised.into_iter().map(check).collect()
+}
+
+/// NuSMV wants a value in range even where a guard or an error keeps it from being assigned.
+fn clamp(core: &mut Core, slot: SlotId, value: TermId, fallback: TermId, memo: &mut Memo) -> TermId {
+    let range = core.slots[slot].domain.range;
+    if range.covers(core.terms.domain(value).range) {
+        return value;
+    }
+    if let Some(&result) = memo.get(&value) {
+        return result;
+    }
+    let result = if let Term::Cases { arms, otherwise } = core.terms[value].clone() {
+        let arms: Vec<_> =
+            arms.into_iter().map(|(test, arm)| (test, clamp(core, slot, arm, fallback, memo))).collect();
+        let otherwise = clamp(core, slot, otherwise, fallback, memo);
+        core.terms.cases(arms, otherwise)
+    } else {
+        let fits = within(&mut core.terms, value, range);
+        core.terms.if_else(fits, value, fallback)
+    };
+    memo.insert(value, result);
+    result
+}

@@ -1,0 +1,76 @@
+//! The identifiers of a core's slots, variants and properties.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use la_arena::ArenaMap;
+
+use crate::back::namer::Namer;
+use crate::ir::core::{Core, SlotId, Sort, Term, TermId};
+use crate::ir::{EnumId, index_of};
+
+/// A target's rules for names.
+pub struct Spelling {
+    pub is_reserved: fn(&str) -> bool,
+    pub is_reserved_for_variables: fn(&str) -> bool,
+    /// Whether a variant's name stands for its index, so that two enumerations may not share it freely.
+    pub variants_are_numbers: bool,
+}
+
+pub struct Names {
+    /// For any further name. It avoids all that a variable must.
+    pub namer: Namer,
+    pub slots: ArenaMap<SlotId, String>,
+    /// Those that a slot can hold or a used term can give.
+    pub variants: BTreeMap<(EnumId, i64), String>,
+    /// One for each of the core's properties.
+    pub properties: Vec<String>,
+}
+
+impl Names {
+    /// What `core` has beyond `source` is ours, and gives way to the user's names.
+    pub fn new(core: &Core, source: &Core, used: &[TermId], spelling: &Spelling) -> Self {
+        let leaves = used.iter().filter(|&&id| !matches!(core.terms[id], Term::Cases { .. }));
+        let domains =
+            core.slots.values().map(|slot| slot.domain).chain(leaves.map(|&id| core.terms.domain(id)));
+        let mut variants = BTreeMap::new();
+        for domain in domains.collect::<foldhash::HashSet<_>>() {
+            if let Sort::Enum(enumeration) = domain.sort {
+                variants.extend(domain.range.values().map(|index| ((enumeration, index), String::new())));
+            }
+        }
+        let variant = |(enumeration, index): (EnumId, i64)| {
+            &core.enumerations[enumeration].variants[index as usize].name
+        };
+        let is_users = |(enumeration, _): (EnumId, i64)| index_of(enumeration) < source.enumerations.len();
+
+        let mut namer = Namer::new(spelling.is_reserved_for_variables);
+        namer.hold(source.slots.values().map(|slot| &slot.name));
+        namer.hold(variants.keys().filter(|&&key| is_users(key)).map(|&key| variant(key)));
+        namer.hold(source.properties.iter().map(|property| &property.name));
+        let mut slots = ArenaMap::new();
+        for (id, slot) in core.slots.iter() {
+            let is_users = index_of(id) < source.slots.len();
+            slots.insert(id, if is_users { namer.source(&slot.name) } else { namer.fresh(&slot.name) });
+        }
+
+        namer.reserve(spelling.is_reserved);
+        let mut given = HashMap::<(&str, i64), (EnumId, String)>::default();
+        for (&key, name) in &mut variants {
+            let meaning = (variant(key).as_str(), if spelling.variants_are_numbers { key.1 } else { 0 });
+            *name = match given.get(&meaning) {
+                _ if !is_users(key) => namer.fresh(meaning.0),
+                Some((owner, name)) if *owner != key.0 => name.clone(),
+                _ => namer.source(meaning.0),
+            };
+            given.insert(meaning, (key.0, name.clone()));
+        }
+        let properties = core.properties.iter().map(|property| namer.source(&property.name)).collect();
+        namer.reserve(spelling.is_reserved_for_variables);
+        Names { namer, slots, variants, properties }
+    }
+
+    pub fn variant(&self, enumeration: EnumId, index: i64) -> &str {
+        &self.variants[&(enumeration, index)]
+    }
+}

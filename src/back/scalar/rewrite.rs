@@ -1,0 +1,147 @@
+//! Rewrites of terms.
+
+use foldhash::HashMap;
+
+use crate::ir::Interval;
+use crate::ir::core::{Arithmetic, Comparison, Core, Sort, Term, TermId, Terms};
+
+/// What one rewrite has made of each term so far.
+pub type Memo = HashMap<TermId, TermId>;
+
+/// The same operator, simplified, over what `change` makes of each operand.
+pub fn rebuild(core: &mut Core, id: TermId, mut change: impl FnMut(&mut Core, TermId) -> TermId) -> TermId {
+    let term = core.terms[id].clone().map(|operand| change(core, operand));
+    let terms = &mut core.terms;
+    match term {
+        Term::Lookup(array, index) => {
+            let data = &core.arrays[array];
+            match terms.as_constant(index) {
+                Some(index) => terms.constant(data.domain.sort, super::evaluate::entry(data, index)),
+                None => terms.lookup(array, data.domain, index),
+            }
+        }
+        _ if term == terms[id] => id,
+        Term::Not(operand) => terms.not(operand),
+        Term::All(parts) => terms.all(parts),
+        Term::Any(parts) => terms.any(parts),
+        Term::Compare(op, left, right) => terms.compare(op, left, right),
+        Term::Arithmetic(op, left, right) => terms.arithmetic(op, left, right),
+        Term::Cases { arms, otherwise } => terms.cases(arms, otherwise),
+        Term::Constant(..) | Term::Slot(_) | Term::Parameter(_) | Term::Stuck => id,
+    }
+}
+
+/// Replaces each outermost subterm for which `replace` has an answer, and folds constant lookups.
+pub fn substitute(
+    core: &mut Core,
+    root: TermId,
+    memo: &mut Memo,
+    replace: &mut impl FnMut(&mut Core, TermId) -> Option<TermId>,
+) -> TermId {
+    if let Some(&result) = memo.get(&root) {
+        return result;
+    }
+    let result = replace(core, root)
+        .unwrap_or_else(|| rebuild(core, root, |core, operand| substitute(core, operand, memo, replace)));
+    memo.insert(root, result);
+    result
+}
+
+/// The condition that a term's value is in the range.
+pub fn within(terms: &mut Terms, term: TermId, range: Interval) -> TermId {
+    let own = terms.domain(term);
+    if range.covers(own.range) {
+        return terms.bool(true);
+    }
+    if own.sort != Sort::Int {
+        let values: Vec<_> = range.values().map(|value| terms.is(term, value)).collect();
+        return terms.any(values);
+    }
+    let (low, high) = (terms.int(range.low), terms.int(range.high));
+    let bounds =
+        [terms.compare(Comparison::AtMost, low, term), terms.compare(Comparison::AtMost, term, high)];
+    terms.all(bounds)
+}
+
+/// Rewrites terms so that they mean the same in a target whose division truncates, as C's does.
+pub struct Legaliser {
+    /// A longer list of cases becomes a tree.
+    most_arms: usize,
+    /// Whether an index must be kept inside its array.
+    guards_lookups: bool,
+    /// What [`Term::Stuck`] stands for.
+    stuck: TermId,
+    memo: Memo,
+}
+
+impl Legaliser {
+    pub fn new(most_arms: usize, guards_lookups: bool, stuck: TermId) -> Self {
+        Legaliser { most_arms, guards_lookups, stuck, memo: Memo::default() }
+    }
+
+    pub fn term(&mut self, core: &mut Core, id: TermId) -> TermId {
+        if let Some(&result) = self.memo.get(&id) {
+            return result;
+        }
+        let result = match core.terms[id] {
+            Term::Stuck => self.term(core, self.stuck),
+            Term::Arithmetic(op @ (Arithmetic::Divide | Arithmetic::Modulo), left, right) => {
+                let (left, right) = (self.term(core, left), self.term(core, right));
+                divide(&mut core.terms, op, left, right)
+            }
+            Term::Lookup(array, _) if self.guards_lookups => rebuild(core, id, |core, index| {
+                let index = self.term(core, index);
+                let last = core.arrays[array].entries.len() as i64 - 1;
+                let inside = within(&mut core.terms, index, Interval::new(0, last));
+                let first = core.terms.constant(core.terms.domain(index).sort, 0);
+                core.terms.if_else(inside, index, first)
+            }),
+            _ => {
+                let rebuilt = rebuild(core, id, |core, operand| self.term(core, operand));
+                match core.terms[rebuilt].clone() {
+                    Term::Cases { arms, otherwise } => self.split(&mut core.terms, &arms, otherwise),
+                    _ => rebuilt,
+                }
+            }
+        };
+        self.memo.insert(id, result);
+        result
+    }
+
+    fn split(&self, terms: &mut Terms, arms: &[(TermId, TermId)], otherwise: TermId) -> TermId {
+        if arms.len() <= self.most_arms {
+            return terms.cases(arms.iter().copied(), otherwise);
+        }
+        let (earlier, later) = arms.split_at(arms.len() / 2);
+        let any_earlier = terms.any(earlier.iter().map(|&(condition, _)| condition));
+        let last = earlier.len() - 1;
+        let earlier = self.split(terms, &earlier[..last], earlier[last].1);
+        let later = self.split(terms, later, otherwise);
+        terms.if_else(any_earlier, earlier, later)
+    }
+}
+
+/// A quotient or remainder that only ever divides by a positive number, and only uses the result
+/// if the dividend is not negative. There, truncating is rounding down.
+fn divide(terms: &mut Terms, op: Arithmetic, dividend: TermId, divisor: TermId) -> TermId {
+    let [minus_one, zero, one] = [-1, 0, 1].map(|value| terms.int(value));
+    let is_zero = terms.equal(divisor, zero);
+    let flipped = terms.compare(Comparison::Less, divisor, zero);
+    let flip = |terms: &mut Terms, value| {
+        let negated = terms.arithmetic(Arithmetic::Subtract, zero, value);
+        terms.if_else(flipped, negated, value)
+    };
+    let (dividend, magnitude) = (flip(terms, dividend), flip(terms, divisor));
+    let divisor = terms.if_else(is_zero, one, magnitude);
+
+    let is_negative = terms.compare(Comparison::Less, dividend, zero);
+    let direct = terms.arithmetic(op, dividend, divisor);
+    let mirrored = terms.arithmetic(Arithmetic::Subtract, minus_one, dividend);
+    let mirrored = terms.arithmetic(op, mirrored, divisor);
+    let is_quotient = op == Arithmetic::Divide;
+    let top = if is_quotient { minus_one } else { terms.arithmetic(Arithmetic::Subtract, divisor, one) };
+    let mirrored = terms.arithmetic(Arithmetic::Subtract, top, mirrored);
+    let result = terms.if_else(is_negative, mirrored, direct);
+    let result = if is_quotient { result } else { flip(terms, result) };
+    terms.if_else(is_zero, zero, result)
+}

@@ -128,7 +128,9 @@ impl<'a> Executor<'a> {
                 .iter()
                 .for_each(|(&slot, &value)| touching.entry(slot).or_default().push((*condition, value)));
         }
-        otherwise.keys().for_each(|&slot| drop(touching.entry(slot).or_default()));
+        for &slot in otherwise.keys() {
+ touching.entry(slot).or_default();
+ }
         let mut merged = Changes::new();
         for (slot, mut cases) in touching {
             let after = |changes: &Changes| changes.get(&slot).copied().unwrap_or(self.values[slot]);

@@ -29,7 +29,9 @@ impl Claim {
     pub fn terms(&self) -> Vec<TermId> {
         match &self.kind {
             Kind::Invariant(condition) => vec![*condition],
-            Kind::Automaton(states) => states.iter().flat_map(|state| &state.edges).map(|&(guard, _)| guard).collect(),
+            Kind::Automaton(states) => {
+                states.iter().flat_map(|state| &state.edges).map(|&(guard, _)| guard).collect()
+            }
         }
     }
 }
@@ -40,7 +42,9 @@ pub fn claims(core: &mut Core, legaliser: &mut Legaliser) -> Vec<Claim> {
     for property in 0..core.properties.len() {
         match kind(core, property, legaliser) {
             Ok(kind) => claims.push(Claim { property, kind }),
-            Err(reason) => core.omitted.push(Omission { name: core.properties[property].name.clone(), reason }),
+            Err(reason) => {
+                core.omitted.push(Omission { name: core.properties[property].name.clone(), reason })
+            }
         }
     }
     claims
@@ -48,13 +52,15 @@ pub fn claims(core: &mut Core, legaliser: &mut Legaliser) -> Vec<Claim> {
 
 fn kind(core: &mut Core, property: usize, legaliser: &mut Legaliser) -> Result<Kind, String> {
     let mut conjunction = |core: &mut Core, literals: Vec<(TermId, bool)>| {
-        let literals = literals.into_iter().map(|(atom, positive)| if positive { atom } else { core.terms.not(atom) });
+        let literals =
+            literals.into_iter().map(|(atom, positive)| if positive { atom } else { core.terms.not(atom) });
         let literals: Vec<_> = literals.collect();
         let all = core.terms.all(literals);
         legaliser.term(core, all)
     };
     let claim = &core.properties[property].claim;
-    let ltl = logic::as_ltl(claim).ok_or("SPIN checks LTL, and this CTL formula has no known equivalent there")?;
+    let ltl =
+        logic::as_ltl(claim).ok_or("SPIN checks LTL, and this CTL formula has no known equivalent there")?;
     if let Some(literals) = logic::as_invariant(claim, !core.fairness.is_empty()) {
         return Ok(Kind::Invariant(conjunction(core, literals)));
     }
@@ -95,12 +101,19 @@ impl Setting<'_> {
             }
             Kind::Automaton(states) => states,
         };
-        let label = |state: usize| format!("{}{state}", if states[state].accepting { "accept_at" } else { "at" });
+        let label =
+            |state: usize| format!("{}{state}", if states[state].accepting { "accept_at" } else { "at" });
         let terms = &self.expressions.core.terms;
-        let waits = |&(guard, target): &(TermId, Option<usize>)| target == Some(0) && terms.as_bool(guard) == Some(true);
+        let waits = |&(guard, target): &(TermId, Option<usize>)| {
+            target == Some(0) && terms.as_bool(guard) == Some(true)
+        };
         let needs_watch = self.asserts && !states[0].edges.iter().any(waits);
         let mut is_target = vec![false; states.len()];
-        states.iter().flat_map(|state| &state.edges).filter_map(|edge| edge.1).for_each(|target| is_target[target] = true);
+        states
+            .iter()
+            .flat_map(|state| &state.edges)
+            .filter_map(|edge| edge.1)
+            .for_each(|target| is_target[target] = true);
         for (index, state) in states.iter().enumerate().filter(|&(index, _)| index == 0 || is_target[index]) {
             writeln!(text, "{}:\n  if", label(index))?;
             for &(guard, target) in &state.edges {

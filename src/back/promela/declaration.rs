@@ -65,9 +65,15 @@ impl Expressions<'_> {
 
     pub fn write_constants(&self, text: &mut String) -> fmt::Result {
         let (mut defined, mut current) = (BTreeSet::new(), None);
-        for (&(enumeration, index), name) in self.names.variants.iter().filter(|&(_, name)| defined.insert(name)) {
+        for (&(enumeration, index), name) in
+            self.names.variants.iter().filter(|&(_, name)| defined.insert(name))
+        {
             if current.replace(enumeration) != Some(enumeration) {
-                writeln!(text, "\n{}", Comments::Stars.line(&format!("Values of {}", self.core.enumerations[enumeration].name)))?;
+                writeln!(
+                    text,
+                    "\n{}",
+                    Comments::Stars.line(&format!("Values of {}", self.core.enumerations[enumeration].name))
+                )?;
             }
             writeln!(text, "#define {name} {index}")?;
         }
@@ -78,7 +84,11 @@ impl Expressions<'_> {
             write!(text, "hidden {} {name}[{}]", entry_type(array).0, array.entries.len().max(1))?;
             if has_initialiser(array) && !array.entries.is_empty() {
                 let sort = if array.domain.sort == Sort::Bool { Sort::Int } else { array.domain.sort };
-                write!(text, " = {{\n  {} }}", filled(array.entries.iter().map(|&entry| self.constant(sort, entry))).join("\n  "))?;
+                write!(
+                    text,
+                    " = {{\n  {} }}",
+                    filled(array.entries.iter().map(|&entry| self.constant(sort, entry))).join("\n  ")
+                )?;
             }
             writeln!(text, ";")?;
         }
@@ -91,8 +101,13 @@ impl Expressions<'_> {
         for (name, array) in self.used_arrays().filter(|(_, array)| !has_initialiser(array)) {
             for (number, chunk) in array.entries.chunks(CHUNK).enumerate() {
                 lines.push(format!("c_code {{ static const {} _entries[] = {{", entry_type(array).1));
-                lines.extend(filled(chunk.iter().map(i64::to_string)).into_iter().map(|line| format!("  {line}")));
-                lines.push(format!("  }}; memcpy({name} + {}, _entries, sizeof _entries); }};", number * CHUNK));
+                lines.extend(
+                    filled(chunk.iter().map(i64::to_string)).into_iter().map(|line| format!("  {line}")),
+                );
+                lines.push(format!(
+                    "  }}; memcpy({name} + {}, _entries, sizeof _entries); }};",
+                    number * CHUNK
+                ));
             }
         }
         lines

@@ -74,9 +74,10 @@ impl Expressions<'_> {
             (chain(arena, parts, operator), Binding::Junction)
         };
         match &self.core.terms[id] {
-            &Term::Constant(sort, value) => {
-                (arena.text(self.constant(sort, value)), if value < 0 { Binding::Sum } else { Binding::Operand })
-            }
+            &Term::Constant(sort, value) => (
+                arena.text(self.constant(sort, value)),
+                if value < 0 { Binding::Sum } else { Binding::Operand },
+            ),
             Term::Slot(slot) => (arena.text(self.names.slots[*slot].clone()), Binding::Operand),
             Term::Lookup(array, index) => {
                 let index = self.value(arena, *index, Binding::Loosest).brackets();
@@ -104,7 +105,9 @@ impl Expressions<'_> {
                 };
                 (arms.iter().rev().fold(part(*otherwise), choice), Binding::Operand)
             }
-            Term::Parameter(_) | Term::Stuck => unreachable!("parameters are slots, and `Stuck` is spelled out"),
+            Term::Parameter(_) | Term::Stuck => {
+                unreachable!("parameters are slots, and `Stuck` is spelled out")
+            }
         }
     }
 
@@ -118,7 +121,14 @@ impl Expressions<'_> {
         }
     }
 
-    fn compare<'a>(&self, arena: &'a Arena<'a>, op: Comparison, holds: bool, left: TermId, right: TermId) -> (Doc<'a>, Binding) {
+    fn compare<'a>(
+        &self,
+        arena: &'a Arena<'a>,
+        op: Comparison,
+        holds: bool,
+        left: TermId,
+        right: TermId,
+    ) -> (Doc<'a>, Binding) {
         let mirrored = self.core.terms.as_constant(left).is_some();
         let operators = match (op, holds) {
             (Comparison::Equal, true) => [" == ", " == "],
@@ -128,7 +138,8 @@ impl Expressions<'_> {
             (Comparison::AtMost, true) => [" <= ", " >= "],
             (Comparison::AtMost, false) => [" > ", " < "],
         };
-        let [left, right] = if mirrored { [right, left] } else { [left, right] }.map(|side| self.value(arena, side, Binding::Sum));
+        let [left, right] = if mirrored { [right, left] } else { [left, right] }
+            .map(|side| self.value(arena, side, Binding::Sum));
         (left.append(operators[usize::from(mirrored)]).append(right), Binding::Comparison)
     }
 }

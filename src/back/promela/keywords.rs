@@ -32,13 +32,15 @@ pub fn is_reserved_for_variables(name: &str) -> bool {
     // Systems differ in their macros, but nearly all have three capitals or more and no small letter.
     let looks_like_a_macro = name.bytes().filter(u8::is_ascii_uppercase).count() >= 3
         && !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    let is_the_systems = ["si_", "sigev_", "PRId", "PRIi", "PRIo", "PRIu", "PRIx", "SCNd", "SCNi", "SCNo", "SCNu", "SCNx"]
-        .iter()
-        .any(|prefix| name.starts_with(prefix));
+    let is_the_systems =
+        ["si_", "sigev_", "PRId", "PRIi", "PRIo", "PRIu", "PRIx", "SCNd", "SCNi", "SCNo", "SCNu", "SCNx"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
     let is_the_verifiers = ["Air", "maxseq", "minseq", "P"].into_iter().any(|stem| is_numbered(name, stem));
     is_reserved(name) || WORDS.contains(name) || looks_like_a_macro || is_the_systems || is_the_verifiers
 }
 
 fn is_numbered(name: &str, stem: &str) -> bool {
-    name.strip_prefix(stem).is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit()))
+    name.strip_prefix(stem)
+        .is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit()))
 }

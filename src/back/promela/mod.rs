@@ -53,12 +53,16 @@ pub struct Probed {
 pub fn probed(core: &Core) -> Result<Probed, Diagnostic> {
     let program = Program::new(core, true)?;
     let (text, names) = write(core, &program)?;
-    let mut reasons = program.core.omitted[core.omitted.len()..].iter().map(|omission| omission.reason.clone());
+    let mut reasons =
+        program.core.omitted[core.omitted.len()..].iter().map(|omission| omission.reason.clone());
     let mut claimed = program.claims.iter().map(|claim| claim.property).peekable();
-    let claim = |(property, name)| claimed.next_if_eq(&property).map(|_| name).ok_or_else(|| reasons.next().unwrap_or_default());
+    let claim = |(property, name)| {
+        claimed.next_if_eq(&property).map(|_| name).ok_or_else(|| reasons.next().unwrap_or_default())
+    };
     let claims = names.into_iter().enumerate().map(claim).collect();
     let vector_option = writer::vector_option(&program);
-    let (shown, errors) = program.probe.map(|probe| (probe.shown[1..].to_vec(), probe.errors)).unwrap_or_default();
+    let (shown, errors) =
+        program.probe.map(|probe| (probe.shown[1..].to_vec(), probe.errors)).unwrap_or_default();
     Ok(Probed { text, claims, shown, errors, vector_option })
 }
 
@@ -66,7 +70,8 @@ pub fn probed(core: &Core) -> Result<Probed, Diagnostic> {
 fn write(source: &Core, program: &Program) -> Result<(String, Vec<String>), Diagnostic> {
     let core = &program.core;
     let sharing = Sharing::new(program.roots(), |id| core.terms[id].children(), |_| false);
-    if let Some(&id) = sharing.used.iter().find(|&&id| !declaration::INT.covers(core.terms.domain(id).range)) {
+    if let Some(&id) = sharing.used.iter().find(|&&id| !declaration::INT.covers(core.terms.domain(id).range))
+    {
         return Err(too_wide(core, id, "SPIN", 32));
     }
     if let Some(slot) = core.slots.values().find(|slot| !declaration::INT.covers(slot.domain.range)) {
@@ -78,20 +83,26 @@ fn write(source: &Core, program: &Program) -> Result<(String, Vec<String>), Diag
     for &id in &sharing.used {
         if let Term::Lookup(array, _) = core.terms[id] {
             // A hidden variable is a global one in C, where the verifier has many.
-            arrays.entry(array).or_insert_with(|| names.namer.fresh(&format!("table_{}", core.arrays[array].name)));
+            arrays
+                .entry(array)
+                .or_insert_with(|| names.namer.fresh(&format!("table_{}", core.arrays[array].name)));
         }
     }
     let hint = |id| if core.terms.domain(id).sort == Sort::Bool { "condition" } else { "value" };
     let macros = sharing.shared.iter().map(|&id| (id, names.namer.fresh(hint(id)))).collect();
-    let procedures = program.procedures.iter().map(|&id| (id, names.namer.fresh(&core.procedures[id].name))).collect();
+    let procedures =
+        program.procedures.iter().map(|&id| (id, names.namer.fresh(&core.procedures[id].name))).collect();
     let labels = ["settle", "stable"].map(|label| names.namer.fresh(label));
     let expressions = Expressions { core, names, arrays, macros };
 
-    let mut statements = Statements { expressions: &expressions, weights: HashMap::default(), inlines: HashMap::default() };
+    let mut statements =
+        Statements { expressions: &expressions, weights: HashMap::default(), inlines: HashMap::default() };
     for &id in &program.procedures {
         statements.weights.insert(id, statements.weight(&core.procedures[id].body));
     }
-    if program.blocks().fold(0u64, |sum, block| sum.saturating_add(statements.weight(block).statements)) > MOST_STATEMENTS {
+    if program.blocks().fold(0u64, |sum, block| sum.saturating_add(statements.weight(block).statements))
+        > MOST_STATEMENTS
+    {
         return Err(too_large("the model, with every call spelled out,"));
     }
     let mut text = String::new();

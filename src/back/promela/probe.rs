@@ -21,8 +21,10 @@ pub const CHECKS: [Option<ErrorKind>; 3] = [None, Some(ErrorKind::Fault), Some(E
 
 pub fn attach(core: &mut Core) -> Probe {
     let errors = scalar::raised_errors(core);
-    let lasting: Vec<_> = core.slots.iter().filter(|(_, slot)| slot.lifetime == Lifetime::State).map(|(id, _)| id).collect();
-    let error = add_slot(core, "error", Domain::int(Interval::new(0, errors.len() as i64)), 0, Lifetime::State);
+    let lasting: Vec<_> =
+        core.slots.iter().filter(|(_, slot)| slot.lifetime == Lifetime::State).map(|(id, _)| id).collect();
+    let error =
+        add_slot(core, "error", Domain::int(Interval::new(0, errors.len() as i64)), 0, Lifetime::State);
     let code = read(core, error);
     let running = core.terms.is(code, 0);
     let failed = core.terms.not(running);
@@ -30,7 +32,12 @@ pub fn attach(core: &mut Core) -> Probe {
     let is_fault = scalar::within(&mut core.terms, code, Interval::new(1, faults));
     let is_limit = scalar::within(&mut core.terms, code, Interval::new(faults + 1, errors.len() as i64));
 
-    let mut cutter = Cutter { error, running, codes: errors.iter().copied().zip(1..).collect(), failing: HashSet::default() };
+    let mut cutter = Cutter {
+        error,
+        running,
+        codes: errors.iter().copied().zip(1..).collect(),
+        failing: HashSet::default(),
+    };
     for (id, Procedure { body, .. }) in core.procedures.iter() {
         if body.iter().any(|stmt| cutter.may_fail(stmt)) {
             cutter.failing.insert(id);
@@ -50,8 +57,12 @@ pub fn attach(core: &mut Core) -> Probe {
     let mut forget = Block::new();
     if !errors.is_empty() {
         let mut body: Block = lasting.iter().map(|&slot| scalar::reset(core, slot)).collect();
-        body.push(Stmt::Branch { arms: vec![(is_fault, vec![set(core, error, 1)])], otherwise: vec![set(core, error, errors.len() as i64)] });
-        let procedure = core.procedures.alloc(Procedure { name: "forget".to_owned(), scope: Model::ROOT, body });
+        body.push(Stmt::Branch {
+            arms: vec![(is_fault, vec![set(core, error, 1)])],
+            otherwise: vec![set(core, error, errors.len() as i64)],
+        });
+        let procedure =
+            core.procedures.alloc(Procedure { name: "forget".to_owned(), scope: Model::ROOT, body });
         forget.push(when(failed, vec![Stmt::Call(procedure)]));
     }
     Probe { shown: [vec![error], lasting].concat(), errors, forget }
@@ -68,7 +79,8 @@ impl Cutter {
     fn may_fail(&self, stmt: &Stmt) -> bool {
         let mut found = false;
         walk(std::slice::from_ref(stmt), &mut |stmt| {
-            found |= matches!(stmt, Stmt::Fail(_)) || matches!(stmt, Stmt::Call(called) if self.failing.contains(called));
+            found |= matches!(stmt, Stmt::Fail(_))
+                || matches!(stmt, Stmt::Call(called) if self.failing.contains(called));
         });
         found
     }

@@ -65,7 +65,10 @@ impl Process<'_> {
         for claim in self.program.claims.iter().filter(|_| self.asserts_claims) {
             if let Kind::Invariant(condition) = claim.kind {
                 let property = &self.program.core.properties[claim.property];
-                let check = guarded(&expressions.negation(condition), vec![format!("assert({});", expressions.text(condition))]);
+                let check = guarded(
+                    &expressions.negation(condition),
+                    vec![format!("assert({});", expressions.text(condition))],
+                );
                 let comment = Comments::Stars.line(&format!("{}: {}", property.name, property.text));
                 options.push([vec![comment], braced("d_step", check)].concat());
             }
@@ -85,7 +88,8 @@ impl Process<'_> {
         let levels = levels(&self.program.core, actions.iter().map(|action| action.scope));
         let mut options = Vec::new();
         for level in &levels {
-            for (position, action) in groups.remove(&level.scope).unwrap_or_default().into_iter().enumerate() {
+            for (position, action) in groups.remove(&level.scope).unwrap_or_default().into_iter().enumerate()
+            {
                 let title = (position == 0 && levels.len() > 1).then(|| Comments::Stars.line(&level.title));
                 options.push(title.into_iter().chain(self.statements.action(action, inside)).collect());
             }
@@ -97,14 +101,19 @@ impl Process<'_> {
         let (comment, guard) = match self.program.repeats {
             Repeats::Never => return None,
             Repeats::Always => ("A state with no step repeats.", "else".to_owned()),
-            Repeats::When(ends) => ("A finished model is no deadlock.", self.statements.expressions.text(ends)),
+            Repeats::When(ends) => {
+                ("A finished model is no deadlock.", self.statements.expressions.text(ends))
+            }
         };
         let mut body = self.statements.block(&self.program.repeat);
         if !self.program.settle.is_empty() {
             body.push(format!("goto {};", self.labels[1]));
         }
         let lines = guarded(&guard, body);
-        Some([vec![Comments::Stars.line(comment)], if inside { lines } else { braced("atomic", lines) }].concat())
+        Some(
+            [vec![Comments::Stars.line(comment)], if inside { lines } else { braced("atomic", lines) }]
+                .concat(),
+        )
     }
 
     fn epilogue(&self) -> Lines {
@@ -127,7 +136,8 @@ impl Process<'_> {
 
     fn print(&self, slots: &[SlotId]) -> Lines {
         let print = |slots: &[SlotId]| {
-            let names: Vec<_> = slots.iter().map(|&slot| self.statements.expressions.names.slots[slot].as_str()).collect();
+            let names: Vec<_> =
+                slots.iter().map(|&slot| self.statements.expressions.names.slots[slot].as_str()).collect();
             format!("printf(\"{VALUES}{}\\n\", {});", " %d".repeat(slots.len()), names.join(", "))
         };
         slots.chunks(PRINTED).map(print).collect()

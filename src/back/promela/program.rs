@@ -59,7 +59,10 @@ pub struct Action {
 
 /// How to give a variable a value. There always is one.
 pub enum Pick {
-    Range { low: TermId, high: TermId },
+    Range {
+        low: TermId,
+        high: TermId,
+    },
     Options(Vec<(i64, TermId)>),
     /// Any value of its domain for which this holds.
     Search(TermId),
@@ -90,7 +93,8 @@ impl Program {
         let probe = probed.then(|| probe::attach(&mut core));
         let (start, rules) = (core.start.take(), std::mem::take(&mut core.rules));
         let settle = core.settling.take().map_or(Vec::new(), |settling| settling.rules);
-        let choices: Vec<_> = rules.iter().map(|rule| Choices::of(&mut core, rule)).collect::<Result<_, _>>()?;
+        let choices: Vec<_> =
+            rules.iter().map(|rule| Choices::of(&mut core, rule)).collect::<Result<_, _>>()?;
         let stuck = scalar::stuck(&mut core, &choices);
         let mut builder = Builder {
             legaliser: Legaliser::new(MOST_ARMS, true, stuck),
@@ -102,17 +106,25 @@ impl Program {
         };
         scalar::change_blocks(&mut core, &mut |core, block| builder.block(core, block));
 
-        let rules = rules.into_iter().zip(choices).map(|(rule, choices)| builder.action(&mut core, rule, choices));
+        let rules =
+            rules.into_iter().zip(choices).map(|(rule, choices)| builder.action(&mut core, rule, choices));
         let mut rules = rules.collect::<Vec<_>>();
-        let mut convert = |rule: Rule| Choices::of(&mut core, &rule).map(|choices| builder.action(&mut core, rule, choices));
+        let mut convert = |rule: Rule| {
+            Choices::of(&mut core, &rule).map(|choices| builder.action(&mut core, rule, choices))
+        };
         let start = start.map(&mut convert).transpose()?;
         let mut settle = settle.into_iter().map(convert).collect::<Result<Vec<_>, _>>()?;
         let mut start = start;
         if let Some(start) = &mut start {
             start.guard = at_first(&mut core, start.guard);
         }
-        let brief: Vec<_> = core.slots.iter().filter(|(_, slot)| slot.lifetime == Lifetime::Step).map(|(id, _)| id).collect();
-        let rest = brief.into_iter().filter(|_| !settle.is_empty()).map(|slot| scalar::reset(&mut core, slot)).collect();
+        let brief: Vec<_> =
+            core.slots.iter().filter(|(_, slot)| slot.lifetime == Lifetime::Step).map(|(id, _)| id).collect();
+        let rest = brief
+            .into_iter()
+            .filter(|_| !settle.is_empty())
+            .map(|slot| scalar::reset(&mut core, slot))
+            .collect();
         for actions in [&mut rules, &mut settle] {
             actions.retain(|action| core.terms.as_bool(action.guard) != Some(false));
         }
@@ -131,7 +143,18 @@ impl Program {
         if claims.is_empty() {
             repeat.clear();
         }
-        let mut program = Program { core, start, rules, settle, rest, repeat, repeats, claims, probe, procedures: Vec::new() };
+        let mut program = Program {
+            core,
+            start,
+            rules,
+            settle,
+            rest,
+            repeat,
+            repeats,
+            claims,
+            probe,
+            procedures: Vec::new(),
+        };
         program.procedures = scalar::walk_calls(&program.core, program.blocks(), &mut |_| {});
         if program.conditions().into_iter().any(|id| builder.size(&program.core, id) > LARGEST_CONDITION) {
             return Err(scalar::too_large("a rule's condition, or a property's,"));
@@ -167,7 +190,9 @@ impl Program {
 /// The term's value where every slot has its initial value.
 fn at_first(core: &mut Core, term: TermId) -> TermId {
     substitute(core, term, &mut Memo::default(), &mut |core, id| match core.terms[id] {
-        crate::ir::core::Term::Slot(slot) => Some(core.terms.constant(core.slots[slot].domain.sort, core.slots[slot].initial)),
+        crate::ir::core::Term::Slot(slot) => {
+            Some(core.terms.constant(core.slots[slot].domain.sort, core.slots[slot].initial))
+        }
         _ => None,
     })
 }
@@ -190,7 +215,8 @@ impl Builder {
         self.sizes.resize(core.terms.count(), 0);
         if self.sizes[id.index()] == 0 {
             let operands = core.terms[id].children().into_iter();
-            self.sizes[id.index()] = operands.fold(1u64, |size, operand| size.saturating_add(self.size(core, operand)));
+            self.sizes[id.index()] =
+                operands.fold(1u64, |size, operand| size.saturating_add(self.size(core, operand)));
         }
         self.sizes[id.index()]
     }
@@ -222,11 +248,15 @@ impl Builder {
             let variable = read(core, slot);
             if needed.contains(&variable) && core.terms.as_constant(variable).is_none() {
                 let pick = match among {
-                    Among::Range { low, high } => Pick::Range { low: self.term(core, low), high: self.term(core, high) },
-                    Among::Values { values, condition } if values.len() > MOST_OPTIONS => Pick::Search(self.term(core, condition)),
-                    Among::Values { values, .. } => {
-                        Pick::Options(values.into_iter().map(|(value, test)| (value, self.term(core, test))).collect())
+                    Among::Range { low, high } => {
+                        Pick::Range { low: self.term(core, low), high: self.term(core, high) }
                     }
+                    Among::Values { values, condition } if values.len() > MOST_OPTIONS => {
+                        Pick::Search(self.term(core, condition))
+                    }
+                    Among::Values { values, .. } => Pick::Options(
+                        values.into_iter().map(|(value, test)| (value, self.term(core, test))).collect(),
+                    ),
                 };
                 needed.extend(core.terms.reachable(pick.terms()));
                 picks.push((slot, pick));
@@ -257,7 +287,11 @@ impl Builder {
             result.push(match stmt {
                 Stmt::Assign(slot, _) => Stmt::Assign(slot, terms[0]),
                 Stmt::Branch { arms, otherwise } => Stmt::Branch {
-                    arms: terms.into_iter().zip(arms).map(|(test, (_, arm))| (test, self.block(core, arm))).collect(),
+                    arms: terms
+                        .into_iter()
+                        .zip(arms)
+                        .map(|(test, (_, arm))| (test, self.block(core, arm)))
+                        .collect(),
                     otherwise: self.block(core, otherwise),
                 },
                 other => other,

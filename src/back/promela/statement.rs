@@ -28,7 +28,9 @@ pub fn hang(prefix: &str, lines: Lines) -> Lines {
 /// `keyword { … }`, on one line if that is short.
 pub fn braced(keyword: &str, lines: Lines) -> Lines {
     match &lines[..] {
-        [only] if only.len() < 60 && only.ends_with(';') => vec![format!("{keyword} {{ {} }};", only.trim_end_matches(';'))],
+        [only] if only.len() < 60 && only.ends_with(';') => {
+            vec![format!("{keyword} {{ {} }};", only.trim_end_matches(';'))]
+        }
         _ => [vec![format!("{keyword} {{")], hang("  ", lines), vec!["};".to_owned()]].concat(),
     }
 }
@@ -67,7 +69,10 @@ impl Weight {
     }
 
     fn plus(self, other: Weight) -> Weight {
-        Weight { statements: self.statements.saturating_add(other.statements), chooses: self.chooses || other.chooses }
+        Weight {
+            statements: self.statements.saturating_add(other.statements),
+            chooses: self.chooses || other.chooses,
+        }
     }
 
     pub fn fits_a_d_step(self) -> bool {
@@ -110,7 +115,12 @@ impl Statements<'_> {
 
     /// What follows the guard.
     pub fn effect(&self, action: &Action) -> Lines {
-        action.picks.iter().flat_map(|(slot, pick)| self.pick(*slot, pick)).chain(self.block(&action.body)).collect()
+        action
+            .picks
+            .iter()
+            .flat_map(|(slot, pick)| self.pick(*slot, pick))
+            .chain(self.block(&action.body))
+            .collect()
     }
 
     /// For a place that is in no `d_step`.
@@ -145,7 +155,9 @@ impl Statements<'_> {
     fn stmt(&self, stmt: &Stmt, inner: fn(&Self, &[Stmt]) -> Lines) -> Lines {
         let Expressions { core, names, .. } = self.expressions;
         match stmt {
-            Stmt::Assign(slot, value) => vec![format!("{} = {};", names.slots[*slot], self.expressions.text(*value))],
+            Stmt::Assign(slot, value) => {
+                vec![format!("{} = {};", names.slots[*slot], self.expressions.text(*value))]
+            }
             Stmt::Branch { arms, otherwise } => self.branch(arms, otherwise, inner),
             Stmt::Choose(slot) => self.any_of(*slot, core.slots[*slot].domain),
             Stmt::Fail(error) => self.assertion("false", *error),
@@ -157,7 +169,9 @@ impl Statements<'_> {
                 MarkKind::Silent | MarkKind::Entry(_) => Lines::new(),
                 _ => vec![Comments::Stars.line(&core.marks[*mark].label)],
             },
-            Stmt::Output(channel) => vec![Comments::Stars.line(&format!("output {}", core.channels[*channel].name))],
+            Stmt::Output(channel) => {
+                vec![Comments::Stars.line(&format!("output {}", core.channels[*channel].name))]
+            }
         }
     }
 
@@ -168,7 +182,12 @@ impl Statements<'_> {
     }
 
     /// SPIN takes any option that holds, so only those that exclude each other share an `if`.
-    fn branch(&self, arms: &[(TermId, Vec<Stmt>)], otherwise: &[Stmt], inner: fn(&Self, &[Stmt]) -> Lines) -> Lines {
+    fn branch(
+        &self,
+        arms: &[(TermId, Vec<Stmt>)],
+        otherwise: &[Stmt],
+        inner: fn(&Self, &[Stmt]) -> Lines,
+    ) -> Lines {
         match arms {
             [] => return inner(self, otherwise),
             [(condition, arm), later @ ..] if let [Stmt::Fail(error)] = arm[..] => {
@@ -178,14 +197,20 @@ impl Statements<'_> {
             _ => {}
         }
         let (first, later) = arms.split_at(exclusive_prefix(&self.expressions.core.terms, arms));
-        let options = first.iter().map(|(test, arm)| guarded(&self.expressions.text(*test), inner(self, arm)));
+        let options =
+            first.iter().map(|(test, arm)| guarded(&self.expressions.text(*test), inner(self, arm)));
         selection("if", "fi", options.chain([guarded("else", self.branch(later, otherwise, inner))]))
     }
 
     fn any_of(&self, slot: SlotId, domain: Domain) -> Lines {
-        let (name, spell) = (&self.expressions.names.slots[slot], |value| self.expressions.constant(domain.sort, value));
+        let (name, spell) =
+            (&self.expressions.names.slots[slot], |value| self.expressions.constant(domain.sort, value));
         if domain.range.size() <= LISTED {
-            return selection("if", "fi", domain.range.values().map(|value| vec![format!("{name} = {};", spell(value))]));
+            return selection(
+                "if",
+                "fi",
+                domain.range.values().map(|value| vec![format!("{name} = {};", spell(value))]),
+            );
         }
         count_up(name, &spell(domain.range.low), &spell(domain.range.high))
     }
@@ -195,11 +220,21 @@ impl Statements<'_> {
         let (name, domain) = (&names.slots[slot], core.slots[slot].domain);
         let spell = |value| self.expressions.constant(domain.sort, value);
         match pick {
-            Pick::Range { low, high } if low == high => vec![format!("{name} = {};", self.expressions.text(*low))],
-            Pick::Range { low, high } => match core.terms.as_constant(*low).zip(core.terms.as_constant(*high)) {
-                Some((low, high)) if low <= high => self.any_of(slot, Domain { range: crate::ir::Interval::new(low, high), ..domain }),
-                _ => count_up(name, &self.expressions.text(*low), &self.expressions.operand(*high, Binding::Sum)),
-            },
+            Pick::Range { low, high } if low == high => {
+                vec![format!("{name} = {};", self.expressions.text(*low))]
+            }
+            Pick::Range { low, high } => {
+                match core.terms.as_constant(*low).zip(core.terms.as_constant(*high)) {
+                    Some((low, high)) if low <= high => {
+                        self.any_of(slot, Domain { range: crate::ir::Interval::new(low, high), ..domain })
+                    }
+                    _ => count_up(
+                        name,
+                        &self.expressions.text(*low),
+                        &self.expressions.operand(*high, Binding::Sum),
+                    ),
+                }
+            }
             Pick::Options(options) => {
                 let option = |&(value, test): &(i64, TermId)| {
                     guarded(&self.expressions.text(test), vec![format!("{name} = {};", spell(value))])
@@ -210,7 +245,11 @@ impl Statements<'_> {
                 let condition = self.expressions.text(*condition);
                 let stop = guarded(&condition, vec!["break;".to_owned()]);
                 let back = selection("do", "od", [stop.clone(), vec![format!("else -> {name}--;")]]);
-                let overshot = guarded("else", [vec!["/* back to the last that fits */".to_owned()], back, vec!["break;".to_owned()]].concat());
+                let overshot = guarded(
+                    "else",
+                    [vec!["/* back to the last that fits */".to_owned()], back, vec!["break;".to_owned()]]
+                        .concat(),
+                );
                 let on = vec![format!("{name} < {} -> {name}++;", spell(domain.range.high))];
                 looping(format!("{name} = {};", spell(domain.range.low)), [stop, on, overshot])
             }
@@ -219,7 +258,10 @@ impl Statements<'_> {
 }
 
 fn count_up(name: &str, low: &str, high: &str) -> Lines {
-    looping(format!("{name} = {low};"), [vec!["break;".to_owned()], vec![format!("{name} < {high} -> {name}++;")]])
+    looping(
+        format!("{name} = {low};"),
+        [vec!["break;".to_owned()], vec![format!("{name} < {high} -> {name}++;")]],
+    )
 }
 
 /// It ends in a `skip`, because a `break` may not lead straight into a `d_step`.

@@ -47,7 +47,8 @@ fn write_lines(text: &mut String, lines: Lines) -> fmt::Result {
 impl File<'_> {
     pub fn write(&self, text: &mut String, statements: &mut Statements<'_>) -> fmt::Result {
         let Program { core, claims, probe, .. } = self.program;
-        let asserts_claims = probe.is_none() && claims.iter().all(|claim| matches!(claim.kind, Kind::Invariant(_)));
+        let asserts_claims =
+            probe.is_none() && claims.iter().all(|claim| matches!(claim.kind, Kind::Invariant(_)));
         let mut asserts = false;
         walk_calls(core, self.program.blocks(), &mut |stmt| asserts |= matches!(stmt, Stmt::Fail(_)));
         text.push_str(&self.header(asserts_claims, asserts));
@@ -57,14 +58,16 @@ impl File<'_> {
         self.inlines(text, statements, &lengths)?;
 
         let labels = self.labels.clone();
-        let process = Process { program: self.program, statements, labels, asserts_claims, unread: self.unread() };
+        let process =
+            Process { program: self.program, statements, labels, asserts_claims, unread: self.unread() };
         let setup = process.setup();
         let setting = Setting { expressions: self.expressions, sets_up: !setup.is_empty(), asserts };
         writeln!(text, "\nactive proctype model() {{")?;
         write_lines(text, [setup, process.main_loop()].concat())?;
         writeln!(text, "}}")?;
 
-        let never_starts = self.program.start.as_ref().is_some_and(|start| core.terms.as_bool(start.guard) == Some(false));
+        let never_starts =
+            self.program.start.as_ref().is_some_and(|start| core.terms.as_bool(start.guard) == Some(false));
         for claim in claims.iter().filter(|_| !asserts_claims) {
             let property = &core.properties[claim.property];
             writeln!(text, "\n{}", Comments::Stars.line(&format!("{}: {}", property.name, property.text)))?;
@@ -82,7 +85,10 @@ impl File<'_> {
         let commands: Vec<_> = if asserts_claims || claims.len() == 1 {
             vec![command(String::new())]
         } else {
-            claims.iter().map(|claim| command(format!(" -ltl {}", names.properties[claim.property]))).collect()
+            claims
+                .iter()
+                .map(|claim| command(format!(" -ltl {}", names.properties[claim.property])))
+                .collect()
         };
         let subject = match claims.len() {
             0 => "The model is free of deadlock, which SPIN calls an invalid end state,",
@@ -100,8 +106,14 @@ impl File<'_> {
         if !self.expressions.fill_tables().is_empty() {
             reading.push("Embedded C fills the tables, so replay a trail with `./pan -r`.".to_owned());
         }
-        Header { about: &core.about, renamed: names.namer.renamed(), omitted: &core.omitted, commands: &commands, reading: &reading }
-            .print(Comments::Stars)
+        Header {
+            about: &core.about,
+            renamed: names.namer.renamed(),
+            omitted: &core.omitted,
+            commands: &commands,
+            reading: &reading,
+        }
+        .print(Comments::Stars)
     }
 
     fn unread(&self) -> Vec<SlotId> {
@@ -121,20 +133,30 @@ impl File<'_> {
                 mentioned.insert(*slot);
             }
         });
-        let slots = core.slots.iter().filter(|(id, slot)| slot.lifetime == crate::ir::Lifetime::State || mentioned.contains(id));
+        let slots = core
+            .slots
+            .iter()
+            .filter(|(id, slot)| slot.lifetime == crate::ir::Lifetime::State || mentioned.contains(id));
         slots.map(|(id, _)| id).collect()
     }
 
     fn variables(&self, text: &mut String) -> fmt::Result {
         let core = &self.program.core;
-        let (lasting, temporary): (Vec<_>, Vec<_>) =
-            self.declared().into_iter().partition(|&slot| core.slots[slot].lifetime == crate::ir::Lifetime::State);
+        let (lasting, temporary): (Vec<_>, Vec<_>) = self
+            .declared()
+            .into_iter()
+            .partition(|&slot| core.slots[slot].lifetime == crate::ir::Lifetime::State);
         let mut groups = by_scope(lasting.iter().map(|&slot| (core.slots[slot].scope, slot)));
-        let in_use = lasting.iter().map(|&slot| core.slots[slot].scope).chain(self.program.rules.iter().map(|rule| rule.scope));
+        let in_use = lasting
+            .iter()
+            .map(|&slot| core.slots[slot].scope)
+            .chain(self.program.rules.iter().map(|rule| rule.scope));
         for level in levels(core, in_use) {
             writeln!(text, "\n{}", Comments::Stars.line(&level.title))?;
             let slots = groups.remove(&level.scope).unwrap_or_default();
-            slots.into_iter().try_for_each(|slot| writeln!(text, "{}", self.expressions.declaration(slot)))?;
+            slots
+                .into_iter()
+                .try_for_each(|slot| writeln!(text, "{}", self.expressions.declaration(slot)))?;
         }
         if !temporary.is_empty() {
             writeln!(text, "\n/* Used within a step, and reset before it ends */")?;
@@ -156,7 +178,12 @@ impl File<'_> {
         Ok(lengths)
     }
 
-    fn inlines(&self, text: &mut String, statements: &mut Statements<'_>, macros: &HashMap<&str, usize>) -> fmt::Result {
+    fn inlines(
+        &self,
+        text: &mut String,
+        statements: &mut Statements<'_>,
+        macros: &HashMap<&str, usize>,
+    ) -> fmt::Result {
         let mut depths = HashMap::<ProcedureId, usize>::default();
         for &id in &self.program.procedures {
             let procedure = &self.program.core.procedures[id];
@@ -167,7 +194,8 @@ impl File<'_> {
                 }
             });
             let is_plain = statements.weights[&id].fits_a_d_step();
-            let mut lines = if is_plain { statements.plain(&procedure.body) } else { statements.block(&procedure.body) };
+            let mut lines =
+                if is_plain { statements.plain(&procedure.body) } else { statements.block(&procedure.body) };
             if !has_code(&lines) {
                 lines.push("skip;".to_owned());
             }

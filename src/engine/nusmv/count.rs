@@ -20,20 +20,26 @@ pub fn in_diagram(dot: &str, translation: &Translation) -> Option<Result<u128, U
         match parts[..] {
             ["{ rank = same; ", bit, ";"] if bit != "CONST NODES" => {
                 let name = bit.trim().split('.').next()?;
-                let is_free = matches!(translation.variables.get(name)?.meaning, Meaning::Slot(_) | Meaning::Other);
+                let is_free =
+                    matches!(translation.variables.get(name)?.meaning, Meaning::Slot(_) | Meaning::Other);
                 diagram.free.push(is_free);
                 rank = Some(diagram.free.len() - 1);
             }
             ["}"] => rank = None,
             ["", node, ";"] => diagram.ranks.extend(rank.map(|rank| (node, rank))),
-            ["", node, " [label = ", value, "];"] => drop(diagram.leaves.insert(node, value == "TRUE" || value == "1")),
+            ["", node, " [label = ", value, "];"] => {
+                diagram.leaves.extend([(node, value == "TRUE" || value == "1")])
+            }
             ["", from, " -> ", to, _] if from.trim() == "Reachables" => root = Some(to),
-            ["", from, " -> ", to, ";"] => drop(diagram.set.insert(from, to)),
-            ["", from, " -> ", to, " [style = dashed];"] => drop(diagram.clear.insert(from, to)),
+            ["", from, " -> ", to, ";"] => diagram.set.extend([(from, to)]),
+            ["", from, " -> ", to, " [style = dashed];"] => diagram.clear.extend([(from, to)]),
             _ => {}
         }
     }
-    let ours = translation.variables.values().filter(|variable| matches!(variable.meaning, Meaning::Slot(_) | Meaning::Other));
+    let ours = translation
+        .variables
+        .values()
+        .filter(|variable| matches!(variable.meaning, Meaning::Slot(_) | Meaning::Other));
     let bits: u32 = ours.map(|variable| variable.width.unwrap_or(1)).sum();
     let untested = bits.checked_sub(diagram.free.iter().filter(|&&is_free| is_free).count() as u32)?;
     let count = diagram.count(root?, 0, &mut HashMap::default())?.and_then(|count| double(count, untested));
@@ -57,7 +63,12 @@ struct Diagram<'a> {
 impl<'a> Diagram<'a> {
     /// How many values of the bits from rank `from` on satisfy the node. The outer `None` is for a
     /// malformed diagram, and the inner one for overflow.
-    fn count(&self, node: &'a str, from: usize, memo: &mut HashMap<&'a str, Option<u128>>) -> Option<Option<u128>> {
+    fn count(
+        &self,
+        node: &'a str,
+        from: usize,
+        memo: &mut HashMap<&'a str, Option<u128>>,
+    ) -> Option<Option<u128>> {
         let rank = self.ranks.get(node).copied().unwrap_or(self.free.len());
         let skipped = self.free.get(from..rank)?.iter().filter(|&&is_free| is_free).count() as u32;
         let count = if let Some(&holds) = self.leaves.get(node) {
@@ -66,7 +77,11 @@ impl<'a> Diagram<'a> {
             count
         } else {
             let clear = self.count(self.clear.get(node)?, rank + 1, memo)?;
-            let set = if *self.free.get(rank)? { self.count(self.set.get(node)?, rank + 1, memo)? } else { Some(0) };
+            let set = if *self.free.get(rank)? {
+                self.count(self.set.get(node)?, rank + 1, memo)?
+            } else {
+                Some(0)
+            };
             *memo.entry(node).or_insert(clear.zip(set).and_then(|(clear, set)| clear.checked_add(set)))
         };
         Some(count.and_then(|count| double(count, skipped)))

@@ -35,7 +35,12 @@ struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    fn new(program: &'a Path, core: &'a Core, encoding: Encoding, budget: &Budget<'_>) -> Result<Self, Undecided> {
+    fn new(
+        program: &'a Path,
+        core: &'a Core,
+        encoding: Encoding,
+        budget: &Budget<'_>,
+    ) -> Result<Self, Undecided> {
         let translation = translate(core, encoding).map_err(refused)?;
         let workspace = Workspace::new(budget.deadline)?;
         workspace.write("model.smv", &translation.text)?;
@@ -45,7 +50,9 @@ impl<'a> Session<'a> {
     /// What NuSMV prints for each command.
     fn ask(&self, commands: &[String]) -> Result<(Vec<String>, Output), Undecided> {
         let commands: String = commands.iter().map(|command| format!("{command}\necho {MARKER}\n")).collect();
-        let script = format!("set on_failure_script_quits 1\nunset traces_show_defines\ngo\necho {MARKER}\n{commands}quit\n");
+        let script = format!(
+            "set on_failure_script_quits 1\nunset traces_show_defines\ngo\necho {MARKER}\n{commands}quit\n"
+        );
         self.workspace.write("commands", &script)?;
         let output = self.workspace.run(self.program, ["-source", "commands", "model.smv"])?.successful()?;
         let parts: Vec<_> = output.stdout.split(MARKER).map(str::to_owned).collect();
@@ -61,12 +68,18 @@ impl<'a> Session<'a> {
 
     /// A trace for each specification that is false.
     fn traces(&self, answers: &[String], output: &Output) -> Result<Vec<Option<Trace>>, Undecided> {
-        let read = |answer: &String| trace::read(answer, self.core, &self.translation).ok_or_else(|| output.unreadable());
+        let read = |answer: &String| {
+            trace::read(answer, self.core, &self.translation).ok_or_else(|| output.unreadable())
+        };
         answers.iter().map(read).collect()
     }
 
     fn error_runs(traces: Vec<Option<Trace>>, output: &Output) -> Result<Vec<ErrorRun>, Undecided> {
-        traces.into_iter().flatten().map(|trace| trace.into_error_run().ok_or_else(|| output.unreadable())).collect()
+        traces
+            .into_iter()
+            .flatten()
+            .map(|trace| trace.into_error_run().ok_or_else(|| output.unreadable()))
+            .collect()
     }
 
     /// A trace for each property that is false, and a run to each kind of error that can be reached.
@@ -97,14 +110,18 @@ impl Engine for NuSmv {
             Some(trace) => judge.failure(property, trace, !errors.is_empty()),
             None => Some(Verdict::Holds),
         };
-        let mut verdicts: Vec<_> = traces.into_iter().enumerate().map(|(index, trace)| verdict(index, trace)).collect();
+        let mut verdicts: Vec<_> =
+            traces.into_iter().enumerate().map(|(index, trace)| verdict(index, trace)).collect();
 
         // A trace for a CTL formula may stop short. That for its LTL equivalent does not.
         let mut again = Vec::new();
         core.properties.clear();
-        for (index, property) in source.properties.iter().enumerate().filter(|&(index, _)| verdicts[index].is_none()) {
+        for (index, property) in
+            source.properties.iter().enumerate().filter(|&(index, _)| verdicts[index].is_none())
+        {
             if let Some(formula) = logic::as_ltl(&property.claim) {
-                core.properties.push(crate::ir::core::Property { claim: Temporal::Ltl(formula), ..property.clone() });
+                core.properties
+                    .push(crate::ir::core::Property { claim: Temporal::Ltl(formula), ..property.clone() });
                 again.push(index);
             }
         }
@@ -114,7 +131,9 @@ impl Engine for NuSmv {
                 verdicts[index] = verdict(index, trace);
             }
         }
-        let unexplained = || Verdict::Unknown(Undecided("NuSMV finds it false, but its trace does not show why".to_owned()));
+        let unexplained = || {
+            Verdict::Unknown(Undecided("NuSMV finds it false, but its trace does not show why".to_owned()))
+        };
         let verdicts = verdicts.into_iter().map(|verdict| verdict.unwrap_or_else(unexplained)).collect();
         Ok(Answers { verdicts, errors, unfinished: None, passed: None })
     }
@@ -123,9 +142,11 @@ impl Engine for NuSmv {
         let program = TOOL.find(self.path.as_deref())?;
         let core = Core { properties: Vec::new(), fairness: Vec::new(), ..source.clone() };
         let session = Session::new(&program, &core, Encoding::Readable, budget)?;
-        let (answers, output) = session.ask(&[vec!["print_reachable_states".to_owned()], session.error_checks()].concat())?;
+        let (answers, output) =
+            session.ask(&[vec!["print_reachable_states".to_owned()], session.error_checks()].concat())?;
         let errors = Session::error_runs(session.traces(&answers[1..], &output)?, &output)?;
-        let has_phases = session.translation.variables.values().any(|variable| variable.meaning == Meaning::Phase);
+        let has_phases =
+            session.translation.variables.values().any(|variable| variable.meaning == Meaning::Phase);
         let states = match count::printed(&answers[0]) {
             Some(states) if errors.is_empty() && !has_phases => states,
             // NuSMV rounds to six digits, and counts states that are not ours. Its diagram tells more.

@@ -27,13 +27,15 @@ pub fn read(answer: &str, core: &Core, translation: &Translation) -> Option<Opti
         if line.starts_with("-- Loop starts here") {
             starts_loop = true;
         } else if line.starts_with("-> State:") {
-            let first = || State { valuation: initial_valuation(core), phase: 0, error: 0, starts_loop: false };
+            let first =
+                || State { valuation: initial_valuation(core), phase: 0, error: 0, starts_loop: false };
             let before = states.last().cloned().unwrap_or_else(first);
             states.push(State { starts_loop: std::mem::take(&mut starts_loop), ..before });
         } else if let Some((name, value)) = line.split_once(" = ")
             && let Some(variable) = translation.variables.get(name)
         {
-            let (state, value) = (states.last_mut()?, variable.symbols.get(value).copied().or_else(|| number(value))?);
+            let (state, value) =
+                (states.last_mut()?, variable.symbols.get(value).copied().or_else(|| number(value))?);
             match variable.meaning {
                 Meaning::Slot(slot) => state.valuation[index_of(slot)] = value,
                 Meaning::Phase => state.phase = value,

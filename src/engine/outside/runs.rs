@@ -41,11 +41,13 @@ pub struct Judge {
 impl Judge {
     pub fn new(source: &Core) -> Result<Judge, Undecided> {
         let mut core = source.clone();
-        let choices = source.rules.iter().map(|rule| Choices::of(&mut core, rule)).collect::<Result<Vec<_>, _>>();
+        let choices =
+            source.rules.iter().map(|rule| Choices::of(&mut core, rule)).collect::<Result<Vec<_>, _>>();
         let stuck = scalar::stuck(&mut core, &choices.map_err(refused)?);
         let mut memo = Memo::from_iter([(core.terms.stuck(), stuck)]);
         let mut spell = |&atom: &TermId| scalar::substitute(&mut core, atom, &mut memo, &mut |_, _| None);
-        let claims: Vec<_> = source.properties.iter().map(|property| property.claim.map(&mut spell)).collect();
+        let claims: Vec<_> =
+            source.properties.iter().map(|property| property.claim.map(&mut spell)).collect();
         core.fairness = source.fairness.iter().map(spell).collect();
         core.properties.iter_mut().zip(claims).for_each(|(property, claim)| property.claim = claim);
         Ok(Judge { core })
@@ -60,11 +62,13 @@ impl Judge {
                 let reason = "an error state can be reached, and no single run refutes this formula";
                 return Some(Verdict::Unknown(Undecided(reason.to_owned())));
             }
-            return (!states.is_empty()).then(|| Verdict::Fails(Run { states, loop_from: loops.first().copied() }));
+            return (!states.is_empty())
+                .then(|| Verdict::Fails(Run { states, loop_from: loops.first().copied() }));
         };
         let fairness = if matches!(claim, Temporal::Invariant(_)) { &[][..] } else { &self.core.fairness };
         let atoms = formula.atoms().into_iter().chain(fairness);
-        let truth: HashMap<TermId, Vec<bool>> = atoms.map(|&atom| (atom, self.truth(atom, &states))).collect();
+        let truth: HashMap<TermId, Vec<bool>> =
+            atoms.map(|&atom| (atom, self.truth(atom, &states))).collect();
         let mut holds = |atom: &TermId, position: usize| truth[atom][position];
         if fairness.is_empty()
             && let Some(length) = logic::violated_after(&formula, states.len(), &mut holds)
@@ -74,17 +78,21 @@ impl Judge {
             return Some(Verdict::Fails(Run { states, loop_from: None }));
         }
         let is_fair = |from: usize| fairness.iter().all(|atom| truth[atom][from..].contains(&true));
-        let refutes = |&from: &usize| is_fair(from) && !logic::holds_on_lasso(&formula, states.len(), from, &mut holds);
+        let refutes =
+            |&from: &usize| is_fair(from) && !logic::holds_on_lasso(&formula, states.len(), from, &mut holds);
         let loop_from = loops.into_iter().find(refutes)?;
         Some(Verdict::Fails(Run { states, loop_from: Some(loop_from) }))
     }
 
     fn truth(&self, atom: TermId, states: &[Valuation]) -> Vec<bool> {
         let terms = &self.core.terms;
-        let slot = |id| if let Term::Slot(slot) = terms[id] { Some((id, crate::ir::index_of(slot))) } else { None };
+        let slot =
+            |id| if let Term::Slot(slot) = terms[id] { Some((id, crate::ir::index_of(slot))) } else { None };
         let (inputs, slots): (Vec<_>, Vec<_>) = terms.reachable([atom]).into_iter().filter_map(slot).unzip();
         let mut evaluator = Evaluator::new(&self.core, atom, &inputs);
-        let holds = |state: &Valuation| evaluator.evaluate(&slots.iter().map(|&slot| state[slot]).collect::<Vec<_>>()) != 0;
+        let holds = |state: &Valuation| {
+            evaluator.evaluate(&slots.iter().map(|&slot| state[slot]).collect::<Vec<_>>()) != 0
+        };
         states.iter().map(holds).collect()
     }
 }

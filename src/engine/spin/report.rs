@@ -17,7 +17,8 @@ pub enum Outcome {
 /// "errors: 0", so that alone is no pass.
 pub fn outcome(report: &str) -> Option<(Outcome, u64)> {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| report.contains(phrase));
-    let stored = report.lines().find_map(|line| line.split_once(" states, stored")?.0.trim().parse::<f64>().ok());
+    let stored =
+        report.lines().find_map(|line| line.split_once(" states, stored")?.0.trim().parse::<f64>().ok());
     let outcome = if says(&["max search depth too small", "depth limit reached"]) {
         Outcome::TooDeep
     } else if says(&["pan:1: assertion violated", "pan:1: acceptance cycle", "pan:1: accept stutter"]) {
@@ -37,11 +38,17 @@ pub fn trail(replay: &str, core: &Core, model: &Probed) -> Option<Trace> {
     let (mut trace, mut values) = (Trace::default(), Vec::<i64>::new());
     for line in replay.lines() {
         if let Some(numbers) = line.strip_prefix(VALUES) {
-            values.extend(numbers.split_whitespace().map(|number| number.parse::<i64>().ok()).collect::<Option<Vec<_>>>()?);
+            values.extend(
+                numbers
+                    .split_whitespace()
+                    .map(|number| number.parse::<i64>().ok())
+                    .collect::<Option<Vec<_>>>()?,
+            );
         } else if line.contains("START OF CYCLE") {
             trace.loops.push(trace.states.len());
         } else if line == STATE_ENDS {
-            let (&error, shown) = values.split_first().filter(|(_, shown)| shown.len() == model.shown.len())?;
+            let (&error, shown) =
+                values.split_first().filter(|(_, shown)| shown.len() == model.shown.len())?;
             if error != 0 {
                 let error = *model.errors.get(usize::try_from(error - 1).ok()?)?;
                 return Some(Trace { error: Some(error), loops: Vec::new(), ..trace });

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::report::{self, Outcome};
 use crate::back::promela::Probed;
+use crate::engine::builtin::memory::headroom;
 use crate::engine::outside::runs::Trace;
 use crate::engine::outside::{Tool, Workspace};
 use crate::engine::{Budget, Undecided};
@@ -14,11 +15,15 @@ const SPIN: Tool = Tool {
     install: "run `apt install spin` or `brew install spin`, or pass `--engine-path`",
 };
 
-const COMPILER: Tool = Tool { names: &["gcc", "cc", "clang"], install: "SPIN needs a C compiler; run `apt install gcc`" };
+const COMPILER: Tool =
+    Tool { names: &["gcc", "cc", "clang"], install: "SPIN needs a C compiler; run `apt install gcc`" };
 
 /// Most searches are over before an optimising compiler would be, so the first try goes without.
 const QUICK_MEGABYTES: u64 = 64;
 const QUICK_DEPTH: u64 = 200_000;
+
+/// Where the system does not tell how much memory is free.
+const DEFAULT_MEGABYTES: u64 = 4096;
 
 /// What a verifier takes for each level of its search's stack, at most.
 const BYTES_PER_LEVEL: u64 = 64;
@@ -56,7 +61,16 @@ impl<'a> Verifier<'a> {
         if !workspace.path("pan.c").exists() || output.stdout.contains("Error") {
             return Err(output.unreadable());
         }
-        let verifier = Verifier { core, model, budget, compiler, workspace, is_optimised: false, megabytes: QUICK_MEGABYTES, depth: QUICK_DEPTH };
+        let verifier = Verifier {
+            core,
+            model,
+            budget,
+            compiler,
+            workspace,
+            is_optimised: false,
+            megabytes: QUICK_MEGABYTES,
+            depth: QUICK_DEPTH,
+        };
         verifier.compile()?;
         Ok(verifier)
     }
@@ -79,28 +93,43 @@ impl<'a> Verifier<'a> {
         let pan = self.workspace.path("pan");
         loop {
             let table = if self.is_optimised { "-w24" } else { "-w18" };
-            let output = self.workspace.run(&pan, ["-a", "-b", "-n", table, &format!("-m{}", self.depth), "-N", &name])?;
+            let output = self
+                .workspace
+                .run(&pan, ["-a", "-b", "-n", table, &format!("-m{}", self.depth), "-N", &name])?;
             let (outcome, stored) = report::outcome(&output.stdout).ok_or_else(|| output.unreadable())?;
             let exceeded = self.budget.max_states.filter(|&most| stored.saturating_sub(1) > most);
             match (outcome, exceeded) {
                 (Outcome::Violated, _) => {
-                    let output = self.workspace.run(&pan, ["-r", "-S", &format!("-m{}", self.depth), "-N", &name])?;
+                    let output =
+                        self.workspace.run(&pan, ["-r", "-S", &format!("-m{}", self.depth), "-N", &name])?;
                     let trace = report::trail(&output.stdout, self.core, &self.model);
                     return trace.map(Search::Violated).ok_or_else(|| output.unreadable());
                 }
-                (_, Some(most)) => return Err(Undecided(format!("SPIN stored more than {most} states; raise `--max-states`"))),
+                (_, Some(most)) => {
+                    return Err(Undecided(format!(
+                        "SPIN stored more than {most} states; raise `--max-states`"
+                    )));
+                }
                 (Outcome::Complete, None) => return output.successful().map(|_| Search::Complete { stored }),
                 _ if !self.is_optimised => {
-                    (self.is_optimised, self.megabytes) = (true, crate::engine::builtin::memory::allowance() >> 20);
+                    self.is_optimised = true;
+                    self.megabytes = headroom().map_or(DEFAULT_MEGABYTES, |bytes| (bytes >> 20) * 3 / 4);
                     self.depth *= DEEPER;
                     self.compile()?;
                 }
-                (Outcome::TooDeep, None) if self.depth < self.deepest() => self.depth = self.deepest().min(self.depth * DEEPER),
+                (Outcome::TooDeep, None) if self.depth < self.deepest() => {
+                    self.depth = self.deepest().min(self.depth * DEEPER)
+                }
                 (Outcome::TooDeep, None) => {
-                    return Err(Undecided(format!("SPIN reached its depth limit of {} steps; try `--engine builtin`", self.depth)));
+                    return Err(Undecided(format!(
+                        "SPIN reached its depth limit of {} steps; try `--engine builtin`",
+                        self.depth
+                    )));
                 }
                 (Outcome::OutOfMemory, None) => {
-                    return Err(Undecided("SPIN ran out of memory; narrow the model with `--bound` or `--size`".to_owned()));
+                    return Err(Undecided(
+                        "SPIN ran out of memory; narrow the model with `--bound` or `--size`".to_owned(),
+                    ));
                 }
             }
         }

@@ -47,7 +47,12 @@ impl Namer {
     /// A new identifier for something that the user named. A change of spelling is remembered.
     pub fn source(&mut self, name: &str) -> String {
         self.held.remove(name);
-        let target = self.fresh(name);
+        self.source_as(name, name)
+    }
+
+    /// The same, for a name that is better spelled like `hint`.
+    pub fn source_as(&mut self, name: &str, hint: &str) -> String {
+        let target = self.fresh(hint);
         if target != name {
             self.renamed.push(Renaming { source: name.to_owned(), target: target.clone() });
         }

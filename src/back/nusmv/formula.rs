@@ -4,7 +4,7 @@ use pretty::{Arena, DocAllocator};
 
 use super::expression::{Binding, Expressions};
 use crate::back::scalar::{Doc, chain, collapse};
-use crate::ir::core::{TermId, Terms};
+use crate::ir::core::{Term, TermId, Terms};
 use crate::ir::{Formula, Paths};
 use crate::logic::build::{
     always, and, eventually, implies, next, not, or, until, weak_until, with_operands,
@@ -89,7 +89,10 @@ impl Expressions<'_> {
             Formula::Not(inner) => arena.text("!").append(operand(inner)),
             Formula::And(parts) => chain(arena, all(parts), " &"),
             Formula::Or(parts) => match &parts[..] {
-                [Formula::Not(premise), then] => chain(arena, vec![operand(premise), operand(then)], " ->"),
+                [Formula::Atom(atom), then] if let Term::Not(premise) = self.core.terms[*atom] => {
+ chain(arena, vec![operand(&Formula::Atom(premise)), operand(then)], " ->")
+ }
+ [Formula::Not(premise), then] => chain(arena, vec![operand(premise), operand(then)], " ->"),
                 _ => chain(arena, all(parts), " |"),
             },
             Formula::Next(inner) => prefix("X", inner),

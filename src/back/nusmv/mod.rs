@@ -67,7 +67,7 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
     let system = System::new(source)?;
     let (core, tables) = (&system.core, table::find(&system)?);
     let notions: HashMap<_, _> =
-        system.notions.iter().copied().filter(|&(id, _)| core.terms[id].children().len() > 0).collect();
+        system.notions.iter().copied().filter(|&(id, _)| !core.terms[id].children().is_empty()).collect();
     let sharing = Sharing::new(
         system.roots(),
         |id| tables.get(&id).map_or_else(|| core.terms[id].children(), |table| table.selectors.clone()),
@@ -85,11 +85,13 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
             parameters.insert(parameter, names.namer.fresh(&core.parameters[parameter].name));
         }
     }
-    let mut definitions = HashMap::default();
+    let guards: HashMap<_, _> = system.moves.iter().rev().map(|step| (step.guard, format!("can_{}", step.name))).collect();
+ let mut definitions = HashMap::default();
     for &id in &sharing.shared {
         let hint = match core.terms[id] {
             Term::Lookup(array, _) => &core.arrays[array].name,
             _ if let Some(&notion) = notions.get(&id) => notion,
+ _ if let Some(guard) = guards.get(&id) => guard,
             _ if core.terms.domain(id).sort == Sort::Bool => "condition",
             _ => "value",
         };

@@ -49,6 +49,7 @@ pub struct Variable {
 }
 
 pub struct Move {
+ pub name: String,
     pub scope: ScopeId,
     /// The condition that the input picks it.
     pub picked: TermId,
@@ -287,7 +288,7 @@ impl Builder {
                 .into_iter()
                 .for_each(|(slot, value)| updates.entry(slot).or_default().push((picked, value)));
             let parameters = [draft.parameters, std::mem::take(&mut executor.chosen)].concat();
-            moves.push(Move { scope: draft.scope, picked, guard: draft.guard, parameters });
+            moves.push(Move { name: draft.name, scope: draft.scope, picked, guard: draft.guard, parameters });
         }
 
         let mut finisher = Finisher::new(&mut core, fixed, stuck);

@@ -87,6 +87,11 @@ fn terms_of(stmt: &Stmt) -> Vec<TermId> {
     }
 }
 
+fn only_decides_on_outputs(stmt: &Stmt) -> bool {
+ let Stmt::Branch { arms, otherwise } = stmt else { return false };
+ arms.iter().flat_map(|(_, arm)| arm).chain(otherwise).all(|stmt| matches!(stmt, Stmt::Output(_)))
+}
+
 impl Program {
     pub fn new(source: &Core, probed: bool) -> Result<Program, Diagnostic> {
         let mut core = scalar::prepare(source);
@@ -281,8 +286,8 @@ impl Builder {
 
     fn block(&mut self, core: &mut Core, block: Block) -> Block {
         let mut result = Block::new();
-        for stmt in block {
-            let terms: Vec<_> = terms_of(&stmt).into_iter().map(|id| self.term(core, id)).collect();
+        for stmt in block.into_iter().filter(|stmt| !only_decides_on_outputs(stmt)) {
+ let terms: Vec<_> = terms_of(&stmt).into_iter().map(|id| self.term(core, id)).collect();
             let terms = self.spill(core, terms, &mut result);
             result.push(match stmt {
                 Stmt::Assign(slot, _) => Stmt::Assign(slot, terms[0]),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
 use crate::back::namer::Namer;
@@ -34,7 +34,7 @@ impl Names {
         let domains =
             core.slots.values().map(|slot| slot.domain).chain(leaves.map(|&id| core.terms.domain(id)));
         let mut variants = BTreeMap::new();
-        for domain in domains.collect::<foldhash::HashSet<_>>() {
+        for domain in domains.collect::<HashSet<_>>() {
             if let Sort::Enum(enumeration) = domain.sort {
                 variants.extend(domain.range.values().map(|index| ((enumeration, index), String::new())));
             }
@@ -46,12 +46,17 @@ impl Names {
 
         let mut namer = Namer::new(spelling.is_reserved_for_variables);
         namer.hold(source.slots.values().map(|slot| &slot.name));
-        namer.hold(variants.keys().filter(|&&key| is_users(key)).map(|&key| variant(key)));
+        let values: HashSet<&str> = variants.keys().filter(|&&key| is_users(key)).map(|&key| variant(key).as_str()).collect();
+ namer.hold(values.iter().copied());
         namer.hold(source.properties.iter().map(|property| &property.name));
         let mut slots = ArenaMap::new();
         for (id, slot) in core.slots.iter() {
-            let is_users = index_of(id) < source.slots.len();
-            slots.insert(id, if is_users { namer.source(&slot.name) } else { namer.fresh(&slot.name) });
+            let name = match slot.name.as_str() {
+ name if index_of(id) >= source.slots.len() => namer.fresh(name),
+ name if values.contains(name) => namer.source_as(name, &format!("{name}_state")),
+ name => namer.source(name),
+ };
+ slots.insert(id, name);
         }
 
         namer.reserve(spelling.is_reserved);

@@ -129,8 +129,8 @@ impl<'a> Executor<'a> {
                 .for_each(|(&slot, &value)| touching.entry(slot).or_default().push((*condition, value)));
         }
         for &slot in otherwise.keys() {
- touching.entry(slot).or_default();
- }
+            touching.entry(slot).or_default();
+        }
         let mut merged = Changes::new();
         for (slot, mut cases) in touching {
             let after = |changes: &Changes| changes.get(&slot).copied().unwrap_or(self.values[slot]);

@@ -90,9 +90,9 @@ impl Expressions<'_> {
             Formula::And(parts) => chain(arena, all(parts), " &"),
             Formula::Or(parts) => match &parts[..] {
                 [Formula::Atom(atom), then] if let Term::Not(premise) = self.core.terms[*atom] => {
- chain(arena, vec![operand(&Formula::Atom(premise)), operand(then)], " ->")
- }
- [Formula::Not(premise), then] => chain(arena, vec![operand(premise), operand(then)], " ->"),
+                    chain(arena, vec![operand(&Formula::Atom(premise)), operand(then)], " ->")
+                }
+                [Formula::Not(premise), then] => chain(arena, vec![operand(premise), operand(then)], " ->"),
                 _ => chain(arena, all(parts), " |"),
             },
             Formula::Next(inner) => prefix("X", inner),

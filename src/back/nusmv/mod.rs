@@ -85,13 +85,14 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
             parameters.insert(parameter, names.namer.fresh(&core.parameters[parameter].name));
         }
     }
-    let guards: HashMap<_, _> = system.moves.iter().rev().map(|step| (step.guard, format!("can_{}", step.name))).collect();
- let mut definitions = HashMap::default();
+    let guards: HashMap<_, _> =
+        system.moves.iter().rev().map(|step| (step.guard, format!("can_{}", step.name))).collect();
+    let mut definitions = HashMap::default();
     for &id in &sharing.shared {
         let hint = match core.terms[id] {
             Term::Lookup(array, _) => &core.arrays[array].name,
             _ if let Some(&notion) = notions.get(&id) => notion,
- _ if let Some(guard) = guards.get(&id) => guard,
+            _ if let Some(guard) = guards.get(&id) => guard,
             _ if core.terms.domain(id).sort == Sort::Bool => "condition",
             _ => "value",
         };

@@ -49,7 +49,7 @@ pub struct Variable {
 }
 
 pub struct Move {
- pub name: String,
+    pub name: String,
     pub scope: ScopeId,
     /// The condition that the input picks it.
     pub picked: TermId,

@@ -88,12 +88,13 @@ fn write(source: &Core, program: &Program) -> Result<(String, Vec<String>), Diag
                 .or_insert_with(|| names.namer.fresh(&format!("table_{}", core.arrays[array].name)));
         }
     }
-    let guards: HashMap<_, _> = program.actions().map(|action| (action.guard, format!("can_{}", action.name))).collect();
- let hint = |id| match guards.get(&id) {
- Some(guard) => guard,
- None if core.terms.domain(id).sort == Sort::Bool => "condition",
- None => "value",
- };
+    let guards: HashMap<_, _> =
+        program.actions().map(|action| (action.guard, format!("can_{}", action.name))).collect();
+    let hint = |id| match guards.get(&id) {
+        Some(guard) => guard,
+        None if core.terms.domain(id).sort == Sort::Bool => "condition",
+        None => "value",
+    };
     let macros = sharing.shared.iter().map(|&id| (id, names.namer.fresh(hint(id)))).collect();
     let procedures =
         program.procedures.iter().map(|&id| (id, names.namer.fresh(&core.procedures[id].name))).collect();

@@ -88,8 +88,8 @@ fn terms_of(stmt: &Stmt) -> Vec<TermId> {
 }
 
 fn only_decides_on_outputs(stmt: &Stmt) -> bool {
- let Stmt::Branch { arms, otherwise } = stmt else { return false };
- arms.iter().flat_map(|(_, arm)| arm).chain(otherwise).all(|stmt| matches!(stmt, Stmt::Output(_)))
+    let Stmt::Branch { arms, otherwise } = stmt else { return false };
+    arms.iter().flat_map(|(_, arm)| arm).chain(otherwise).all(|stmt| matches!(stmt, Stmt::Output(_)))
 }
 
 impl Program {
@@ -287,7 +287,7 @@ impl Builder {
     fn block(&mut self, core: &mut Core, block: Block) -> Block {
         let mut result = Block::new();
         for stmt in block.into_iter().filter(|stmt| !only_decides_on_outputs(stmt)) {
- let terms: Vec<_> = terms_of(&stmt).into_iter().map(|id| self.term(core, id)).collect();
+            let terms: Vec<_> = terms_of(&stmt).into_iter().map(|id| self.term(core, id)).collect();
             let terms = self.spill(core, terms, &mut result);
             result.push(match stmt {
                 Stmt::Assign(slot, _) => Stmt::Assign(slot, terms[0]),

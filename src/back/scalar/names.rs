@@ -46,17 +46,18 @@ impl Names {
 
         let mut namer = Namer::new(spelling.is_reserved_for_variables);
         namer.hold(source.slots.values().map(|slot| &slot.name));
-        let values: HashSet<&str> = variants.keys().filter(|&&key| is_users(key)).map(|&key| variant(key).as_str()).collect();
- namer.hold(values.iter().copied());
+        let values: HashSet<&str> =
+            variants.keys().filter(|&&key| is_users(key)).map(|&key| variant(key).as_str()).collect();
+        namer.hold(values.iter().copied());
         namer.hold(source.properties.iter().map(|property| &property.name));
         let mut slots = ArenaMap::new();
         for (id, slot) in core.slots.iter() {
             let name = match slot.name.as_str() {
- name if index_of(id) >= source.slots.len() => namer.fresh(name),
- name if values.contains(name) => namer.source_as(name, &format!("{name}_state")),
- name => namer.source(name),
- };
- slots.insert(id, name);
+                name if index_of(id) >= source.slots.len() => namer.fresh(name),
+                name if values.contains(name) => namer.source_as(name, &format!("{name}_state")),
+                name => namer.source(name),
+            };
+            slots.insert(id, name);
         }
 
         namer.reserve(spelling.is_reserved);

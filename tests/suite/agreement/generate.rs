@@ -22,8 +22,10 @@ struct Generator {
 pub fn model(seed: u64) -> Model {
     let mut rng = Rng::with_seed(seed);
     let (may_fail, mut model) = (rng.u8(..5) == 0, Model::new("random"));
-    let channels = ["a", "b", "c"].map(|name| model.channels.alloc(Channel::plain(name, Span::NONE, Role::Offered)));
-    let mut this = Generator { rng, model, variables: Vec::new(), channels: channels.into(), parameter: None, may_fail };
+    let channels =
+        ["a", "b", "c"].map(|name| model.channels.alloc(Channel::plain(name, Span::NONE, Role::Offered)));
+    let mut this =
+        Generator { rng, model, variables: Vec::new(), channels: channels.into(), parameter: None, may_fail };
     let machine = this.model.machine("random", Span::NONE, Model::ROOT);
     for name in ["x", "y"] {
         let low = this.rng.i64(-2..2);
@@ -83,7 +85,14 @@ impl Generator {
         let (left, right) = (self.operand(), self.operand());
         let divisor = self.pick(&[-3, -2, 2, 3]);
         let divisor = self.model.exprs.int(divisor);
-        match self.pick(&[Binary::Add, Binary::Add, Binary::Subtract, Binary::Multiply, Binary::Divide, Binary::Modulo]) {
+        match self.pick(&[
+            Binary::Add,
+            Binary::Add,
+            Binary::Subtract,
+            Binary::Multiply,
+            Binary::Divide,
+            Binary::Modulo,
+        ]) {
             op @ (Binary::Divide | Binary::Modulo) if self.may_fail => {
                 let error = self.model.errors.alloc(ErrorSite::fault("division by zero", Span::NONE));
                 self.model.exprs.checked_division(op, left, right, error)
@@ -101,7 +110,8 @@ impl Generator {
 
     fn condition(&mut self) -> ExprId {
         let (variable, range) = self.variable();
-        let (subject, constant) = (self.model.exprs.variable(variable), self.model.exprs.int(self.rng.i64(range.values())));
+        let (subject, constant) =
+            (self.model.exprs.variable(variable), self.model.exprs.int(self.rng.i64(range.values())));
         let other = if self.rng.bool() { constant } else { self.operand() };
         self.comparison(subject, other)
     }
@@ -122,7 +132,8 @@ impl Generator {
             },
             1 if self.may_fail => {
                 let kind = self.pick(&[ErrorKind::Fault, ErrorKind::Limit]);
-                let error = self.model.errors.alloc(ErrorSite { kind, message: "error".into(), span: Span::NONE });
+                let error =
+                    self.model.errors.alloc(ErrorSite { kind, message: "error".into(), span: Span::NONE });
                 let (first, second) = (self.condition(), self.condition());
                 Stmt::when(self.model.exprs.and(first, second), vec![Stmt::Fail(error)])
             }
@@ -134,7 +145,8 @@ impl Generator {
         let mut rule = Rule::new(name, Span::NONE, Model::ROOT);
         if draws {
             let local = self.model.local("n", Span::NONE, Type::range(-1, 2));
-            rule.clauses.push(Clause::Draw { local, from: self.model.exprs.add(Expr::Values(Type::range(-1, 2))) });
+            rule.clauses
+                .push(Clause::Draw { local, from: self.model.exprs.add(Expr::Values(Type::range(-1, 2))) });
             self.parameter = Some(local);
         }
         rule.clauses.extend(guarded.then(|| Clause::require(self.condition())));

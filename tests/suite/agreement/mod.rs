@@ -32,7 +32,7 @@ fn core_of(model: &Model) -> Core {
 fn check(model: &Model, engine: EngineName) -> Report {
     let options = Options { engine, ..Options::default() };
     let design = Design { model: model.clone().validate().unwrap(), recording: None };
-    Checker::new(&options).check(&design, &mut Session::new(&spectrans::front::Disk)).unwrap()
+    Checker::new(&options).check(&design, &mut Session::new(&std::collections::BTreeMap::new())).unwrap()
 }
 
 /// The number of states, and whether a fault and a limit can be reached.
@@ -57,17 +57,23 @@ fn the_engines_agree_on_verdicts_and_counts() {
         let model = generate::model(seed);
         let story = format!("seed {seed}\n{}", model.to_text());
         assert_same_counts(&core_of(&model), &story);
-        let [builtin, nusmv, spin] = [EngineName::Builtin, EngineName::Nusmv, EngineName::Spin].map(|engine| check(&model, engine));
+        let [builtin, nusmv, spin] =
+            [EngineName::Builtin, EngineName::Nusmv, EngineName::Spin].map(|engine| check(&model, engine));
         for (index, property) in model.properties.iter().enumerate() {
             let expected = &builtin.properties[index].verdict;
             let is_linear = logic::as_ltl(property.temporal().unwrap()).is_some();
             for report in [Some(&nusmv), is_linear.then_some(&spin)].into_iter().flatten() {
                 let verdict = &report.properties[index].verdict;
-                let story = format!("{} on {}: {verdict:?} for {expected:?}, {story}", report.engine, property.name);
+                let story =
+                    format!("{} on {}: {verdict:?} for {expected:?}, {story}", report.engine, property.name);
                 assert_eq!(verdict.word(), expected.word(), "{story}");
-                assert!(!matches!(verdict, Verdict::Unknown { reason, .. } if reason.contains("internal")), "{story}");
+                assert!(
+                    !matches!(verdict, Verdict::Unknown { reason, .. } if reason.contains("internal")),
+                    "{story}"
+                );
             }
-            *tally.entry((if is_linear { "all three" } else { "not SPIN" }, expected.word())).or_default() += 1;
+            *tally.entry((if is_linear { "all three" } else { "not SPIN" }, expected.word())).or_default() +=
+                1;
         }
     }
     println!("pairs of a model and a formula: {tally:?}");

@@ -10,14 +10,16 @@ use la_arena::ArenaMap;
 
 use super::execute::{Changes, ErrorSlot, Executor, select};
 use super::formula::observe_stable;
-use crate::back::scalar::{self, Choices, Legaliser, Memo, add_slot, read, too_large, within};
+use crate::back::scalar::{self, Choices, Legaliser, Memo, Restrictions, add_slot, read, too_large, within};
 use crate::diagnostic::Diagnostic;
 use crate::ir::core::{Block, Core, Domain, Parameter, ParameterId, Rule, SlotId, Sort, Term, TermId};
 use crate::ir::{Enumeration, ErrorId, ErrorKind, Interval, Lifetime, Model, ScopeId, Temporal};
 use crate::source::Span;
 
-/// NuSMV's stack overflows at about twice as many arms of a `case`.
-const MOST_ARMS: usize = 4000;
+/// NuSMV's stack overflows at about twice as many arms of a `case`. To order its variables it works out
+/// every combination of cases, and stops at a division by zero in any.
+const RESTRICTIONS: Restrictions =
+    Restrictions { most_arms: 4000, guards_lookups: false, combines_cases: true };
 
 const STABLE: i64 = 0;
 const SETTLING: i64 = 1;
@@ -330,7 +332,7 @@ struct Finisher {
 impl Finisher {
     fn new(core: &mut Core, mut fixed: Memo, stuck: TermId) -> Self {
         let stuck = scalar::substitute(core, stuck, &mut fixed, &mut |_, _| None);
-        Finisher { fixed, legaliser: Legaliser::new(MOST_ARMS, false, stuck) }
+        Finisher { fixed, legaliser: Legaliser::new(RESTRICTIONS, stuck) }
     }
 
     fn term(&mut self, core: &mut Core, term: TermId) -> TermId {

@@ -75,7 +75,8 @@ impl Process<'_> {
         }
         if !self.unread.is_empty() {
             let comment = "/* Never taken: it keeps variables that nothing reads in the state. */".to_owned();
-            options.push([vec![comment], guarded("false", self.print(&self.unread))].concat());
+            let reads = self.unread.iter().map(|&slot| format!("assert({});", expressions.names.slots[slot]));
+            options.push([vec![comment], braced("atomic", guarded("false", reads.collect()))].concat());
         }
         if options.is_empty() {
             options.push(vec!["false;".to_owned()]);

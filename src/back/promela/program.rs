@@ -7,13 +7,16 @@ use foldhash::HashMap;
 
 use super::claim::{Claim, claims};
 use super::probe::{self, Probe};
-use crate::back::scalar::{self, Among, Choices, Legaliser, Memo, Sharing, add_slot, read, substitute};
+use crate::back::scalar::{
+    self, Among, Choices, Legaliser, Memo, Restrictions, Sharing, add_slot, read, substitute,
+};
 use crate::diagnostic::Diagnostic;
 use crate::ir::core::{Block, Core, Domain, ProcedureId, Rule, SlotId, Stmt, TermId};
 use crate::ir::{Lifetime, ScopeId};
 
 /// A longer list of cases nests too deeply for SPIN's parser and for readers.
-const MOST_ARMS: usize = 32;
+const RESTRICTIONS: Restrictions =
+    Restrictions { most_arms: 32, guards_lookups: true, combines_cases: false };
 
 /// A statement whose terms come to more than this, spelled out, computes their shared parts first.
 const LARGEST_INLINE: u64 = 200;
@@ -102,7 +105,7 @@ impl Program {
             rules.iter().map(|rule| Choices::of(&mut core, rule)).collect::<Result<_, _>>()?;
         let stuck = scalar::stuck(&mut core, &choices);
         let mut builder = Builder {
-            legaliser: Legaliser::new(MOST_ARMS, true, stuck),
+            legaliser: Legaliser::new(RESTRICTIONS, stuck),
             reset_before: if settle.is_empty() { Lifetime::State } else { Lifetime::Step },
             parameters: Memo::default(),
             variables: HashMap::default(),

@@ -63,20 +63,30 @@ pub fn within(terms: &mut Terms, term: TermId, range: Interval) -> TermId {
     terms.all(bounds)
 }
 
+/// What a target cannot take.
+pub struct Restrictions {
+    /// A longer list of cases becomes a tree.
+    pub most_arms: usize,
+    /// Whether an index must be kept inside its array.
+    pub guards_lookups: bool,
+    /// Whether a divisor must not be zero for any combination of its cases, be that possible or not.
+    pub combines_cases: bool,
+}
+
+/// The most values of a divisor that are listed, for a target that combines cases.
+const LISTED_DIVISORS: u128 = 1024;
+
 /// Rewrites terms so that they mean the same in a target whose division truncates, as C's does.
 pub struct Legaliser {
-    /// A longer list of cases becomes a tree.
-    most_arms: usize,
-    /// Whether an index must be kept inside its array.
-    guards_lookups: bool,
+    restrictions: Restrictions,
     /// What [`Term::Stuck`] stands for.
     stuck: TermId,
     memo: Memo,
 }
 
 impl Legaliser {
-    pub fn new(most_arms: usize, guards_lookups: bool, stuck: TermId) -> Self {
-        Legaliser { most_arms, guards_lookups, stuck, memo: Memo::default() }
+    pub fn new(restrictions: Restrictions, stuck: TermId) -> Self {
+        Legaliser { restrictions, stuck, memo: Memo::default() }
     }
 
     pub fn term(&mut self, core: &mut Core, id: TermId) -> TermId {
@@ -87,9 +97,10 @@ impl Legaliser {
             Term::Stuck => self.term(core, self.stuck),
             Term::Arithmetic(op @ (Arithmetic::Divide | Arithmetic::Modulo), left, right) => {
                 let (left, right) = (self.term(core, left), self.term(core, right));
-                divide(&mut core.terms, op, left, right)
+                let positive = self.positive(&mut core.terms, right);
+                divide(&mut core.terms, op, left, right, positive)
             }
-            Term::Lookup(array, _) if self.guards_lookups => rebuild(core, id, |core, index| {
+            Term::Lookup(array, _) if self.restrictions.guards_lookups => rebuild(core, id, |core, index| {
                 let index = self.term(core, index);
                 let last = core.arrays[array].entries.len() as i64 - 1;
                 let inside = within(&mut core.terms, index, Interval::new(0, last));
@@ -108,8 +119,28 @@ impl Legaliser {
         result
     }
 
+    /// The divisor's magnitude, or 1 where it is zero.
+    fn positive(&self, terms: &mut Terms, divisor: TermId) -> TermId {
+        let ([zero, one], range) = ([0, 1].map(|value| terms.int(value)), terms.domain(divisor).range);
+        let is_choice = |id| matches!(terms[id], Term::Cases { .. } | Term::Lookup(..));
+        if self.restrictions.combines_cases
+            && range.contains(0)
+            && range.size() <= LISTED_DIVISORS
+            && terms.reachable([divisor]).into_iter().any(is_choice)
+        {
+            let arms = range
+                .values()
+                .filter(|value| value.abs() > 1)
+                .map(|value| (terms.is(divisor, value), terms.int(value.abs())));
+            let arms: Vec<_> = arms.collect();
+            return terms.cases(arms, one);
+        }
+        let (is_zero, magnitude) = (terms.equal(divisor, zero), flip(terms, divisor, divisor));
+        terms.if_else(is_zero, one, magnitude)
+    }
+
     fn split(&self, terms: &mut Terms, arms: &[(TermId, TermId)], otherwise: TermId) -> TermId {
-        if arms.len() <= self.most_arms {
+        if arms.len() <= self.restrictions.most_arms {
             return terms.cases(arms.iter().copied(), otherwise);
         }
         let (earlier, later) = arms.split_at(arms.len() / 2);
@@ -121,27 +152,28 @@ impl Legaliser {
     }
 }
 
+/// The value, negated where `sign` is negative.
+fn flip(terms: &mut Terms, value: TermId, sign: TermId) -> TermId {
+    let zero = terms.int(0);
+    let (flipped, negated) =
+        (terms.compare(Comparison::Less, sign, zero), terms.arithmetic(Arithmetic::Subtract, zero, value));
+    terms.if_else(flipped, negated, value)
+}
+
 /// A quotient or remainder that only ever divides by a positive number, and only uses the result
 /// if the dividend is not negative. There, truncating is rounding down.
-fn divide(terms: &mut Terms, op: Arithmetic, dividend: TermId, divisor: TermId) -> TermId {
+fn divide(terms: &mut Terms, op: Arithmetic, dividend: TermId, divisor: TermId, positive: TermId) -> TermId {
     let [minus_one, zero, one] = [-1, 0, 1].map(|value| terms.int(value));
-    let is_zero = terms.equal(divisor, zero);
-    let flipped = terms.compare(Comparison::Less, divisor, zero);
-    let flip = |terms: &mut Terms, value| {
-        let negated = terms.arithmetic(Arithmetic::Subtract, zero, value);
-        terms.if_else(flipped, negated, value)
-    };
-    let (dividend, magnitude) = (flip(terms, dividend), flip(terms, divisor));
-    let divisor = terms.if_else(is_zero, one, magnitude);
-
+    let dividend = flip(terms, dividend, divisor);
     let is_negative = terms.compare(Comparison::Less, dividend, zero);
-    let direct = terms.arithmetic(op, dividend, divisor);
+    let direct = terms.arithmetic(op, dividend, positive);
     let mirrored = terms.arithmetic(Arithmetic::Subtract, minus_one, dividend);
-    let mirrored = terms.arithmetic(op, mirrored, divisor);
+    let mirrored = terms.arithmetic(op, mirrored, positive);
     let is_quotient = op == Arithmetic::Divide;
-    let top = if is_quotient { minus_one } else { terms.arithmetic(Arithmetic::Subtract, divisor, one) };
+    let top = if is_quotient { minus_one } else { terms.arithmetic(Arithmetic::Subtract, positive, one) };
     let mirrored = terms.arithmetic(Arithmetic::Subtract, top, mirrored);
     let result = terms.if_else(is_negative, mirrored, direct);
-    let result = if is_quotient { result } else { flip(terms, result) };
+    let result = if is_quotient { result } else { flip(terms, result, divisor) };
+    let is_zero = terms.equal(divisor, zero);
     terms.if_else(is_zero, zero, result)
 }

@@ -100,8 +100,7 @@ impl<'a> Verifier<'a> {
             let exceeded = self.budget.max_states.filter(|&most| stored.saturating_sub(1) > most);
             match (outcome, exceeded) {
                 (Outcome::Violated, _) => {
-                    let output =
-                        self.workspace.run(&pan, ["-r", "-S", &format!("-m{}", self.depth), "-N", &name])?;
+                    let output = run(&["-r", "-S"])?;
                     let trace = report::trail(&output.stdout, self.core, &self.model);
                     return trace.map(Search::Violated).ok_or_else(|| output.unreadable());
                 }

@@ -101,13 +101,12 @@ fn a_file_with_one_property_is_checked_as_it_stands() {
 #[test]
 #[ignore = "needs NuSMV and SPIN"]
 fn every_term_and_statement_gives_the_same_states() {
-    for seed in seeds(12) {
-        let mut core = crate::builtin::cores::Generator::core(seed);
-        // Nothing mentions these slots, and SPIN has no room for them.
-        for slot in core.slots.values_mut().filter(|slot| slot.domain.range.size() > 1 << 20) {
-            slot.domain.range = spectrans::ir::Interval::new(-100_000, 100_000);
+    for seed in seeds(40) {
+        let core = crate::builtin::cores::Generator::core(seed);
+        // Some have slots that are too wide for SPIN.
+        if core.slots.values().all(|slot| slot.domain.range.size() < 1 << 31) {
+            assert_same_counts(&core, &format!("seed {seed}"));
         }
-        assert_same_counts(&core, &format!("seed {seed}"));
     }
 }
 

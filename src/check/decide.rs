@@ -1,7 +1,9 @@
 //! Gives each of a design's properties to the engine that can decide it.
 
 use super::temporal::{self, Checked, NO_REPLAY};
-use super::{Checker, EngineName, FindingKind, Report, Verdict, assertions, fdr, preconditions, replay};
+use super::{
+    Checker, EngineName, FindingKind, Report, Verdict, assertions, fdr, preconditions, recorded, replay,
+};
 use crate::design::{Design, Session};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::engine::Undecided;
@@ -43,7 +45,7 @@ impl Checker<'_> {
         mut model: Model,
         session: &mut Session<'_>,
     ) -> Result<Report, Reported> {
-        let Session { sources, diagnostics, .. } = session;
+        let Session { sources, diagnostics, loader } = session;
         let only_assertions = design.model.properties.iter().all(|property| property.temporal().is_none());
         let (is_temporal, checked) = if only_assertions && model.sole_machine().is_none() {
             // Assertions can be decided on the processes themselves, even if they have no core.
@@ -60,14 +62,19 @@ impl Checker<'_> {
                 .notes
                 .push("The built-in engine decided the assertions that this engine cannot express.".into());
         }
-        let mut answers = answers.into_iter().map(|(answer, _)| answer);
+        let mut answers = answers.into_iter();
         let mut properties = Vec::new();
         for (property, is_temporal) in model.properties.iter().zip(is_temporal) {
             properties.extend(match (&property.claim, sized.as_ref().filter(|_| !is_temporal)) {
                 (Claim::Assertion(assertion), Some(sized)) => {
                     Some(assertions::check(sized, property, assertion, &self.budget, sources, &mut errors))
                 }
-                _ => answers.next(),
+                _ => answers.next().map(|(mut answer, run)| {
+                    if let (Some(recording), Some(run)) = (&design.recording, run) {
+                        answer.trace = recorded::explain(&model, recording, property, &run, *loader, sources);
+                    }
+                    answer
+                }),
             });
         }
         let gap = gaps.into_iter().find(|(kind, _)| self.deny.contains(kind)).map(|(_, reason)| reason);

@@ -7,6 +7,7 @@ mod decide;
 mod fdr;
 mod outcome;
 mod preconditions;
+mod recorded;
 mod replay;
 mod temporal;
 mod trace;

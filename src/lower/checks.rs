@@ -20,6 +20,7 @@ struct Checker<'m> {
     model: &'m mut Model,
     hazards: HashMap<ExprId, Hazards>,
     stripped: HashMap<ExprId, ExprId>,
+    restricting: HashMap<Type, bool>,
     /// For each function that may raise an error: a function that tells whether it does, and the error.
     companions: HashMap<FunctionId, Option<(FunctionId, ErrorId)>>,
 }
@@ -27,8 +28,8 @@ struct Checker<'m> {
 /// Afterwards, no rule or procedure raises an error except through [`Stmt::Fail`]. Functions and
 /// constants keep their checks, but machines no longer reach one that fails.
 pub fn checks(model: &mut Model) {
-    let (hazards, stripped, companions) = Default::default();
-    let mut checker = Checker { model, hazards, stripped, companions };
+    let (hazards, stripped, restricting, companions) = Default::default();
+    let mut checker = Checker { model, hazards, stripped, restricting, companions };
     for id in Vec::from_iter(checker.model.procedures.iter().map(|(id, _)| id)) {
         let body = std::mem::take(&mut checker.model.procedures[id].body);
         checker.model.procedures[id].body = checker.block(body);
@@ -174,9 +175,9 @@ impl Checker<'_> {
         room.into_iter().for_each(|room| check(self, room, Model::out_of_room));
     }
 
-    fn surely_fits(&self, value: ExprId, ty: &Type) -> bool {
+    fn surely_fits(&mut self, value: ExprId, ty: &Type) -> bool {
         let model = &*self.model;
-        !model.restricts(ty)
+        !*self.restricting.entry(ty.clone()).or_insert_with(|| model.restricts(ty))
             || match &model.exprs[value] {
                 Expr::Literal(value) => model.admits(ty, value),
                 Expr::Variable(source) => model.variables[*source].storage() == ty,

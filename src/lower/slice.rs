@@ -123,7 +123,7 @@ impl Relevance<'_> {
                 let may_fail = |&&(variable, value): &&(VariableId, ExprId)| {
                     let ty = &model.variables[variable].ty;
                     let fits = model.exprs.as_literal(value).is_some_and(|value| model.admits(ty, value));
-                    (model.restricts(ty) && !fits) || may_raise(value)
+                    (!fits && model.restricts(ty)) || may_raise(value)
                 };
                 self.variables.extend(updates.iter().filter(may_fail).map(|&(variable, _)| variable));
             }

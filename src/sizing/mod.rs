@@ -14,8 +14,8 @@ use self::room::{Filler, fill, holes};
 use self::survey::survey;
 use crate::ir::{Binary, Bound, DEFAULT_MICROSTEPS, Expr, Extent, Interval, Model, Value, VariableId, walk};
 
-/// Roughly, rules tried: enough for some tens of thousands of states.
-const BUDGET: u64 = 1_500_000;
+/// The interpreter's fuel: enough for some tens of thousands of states.
+const BUDGET: u64 = 8_000_000;
 
 /// An integer with no known range gets at least up to this, or [`DEFAULT_IN_COLLECTION`] in a set.
 const DEFAULT_INTEGER: i64 = 127;

@@ -1,7 +1,7 @@
 //! Explores a model, within a fixed budget, to see how far its variables go.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
 
 use indexmap::IndexMap;
 
@@ -12,6 +12,9 @@ use crate::ir::{Claim, ErrorKind, ErrorSite, Model, ProcessId, Test, Value, Vari
 
 /// A sequence or a bag that outgrows this is taken to grow for ever.
 const LONGEST: u32 = 48;
+
+/// The least fuel that a state is taken to cost.
+const VISIT_COST: u64 = 200;
 
 /// What has been seen of one variable.
 pub struct Growth {
@@ -30,18 +33,17 @@ pub struct Survey {
     pub is_exact: bool,
 }
 
-/// Stops early once a variable has grown more than `patience` times. `budget` counts rules tried.
-pub fn survey(model: &Model, variables: &[VariableId], patience: u64, budget: &mut u64) -> Survey {
+/// Stops early once a variable has grown more than `patience` times.
+pub fn survey(model: &Model, variables: &[VariableId], patience: u64, fuel: &mut u64) -> Survey {
     let growth = |&id: &VariableId| {
         let variable = &model.variables[id];
         let mut holes = holes(variable.storage());
         widen(variable.storage(), &variable.initial, &mut holes);
         (id, Growth { holes, times: 0, runs_away: false })
     };
-    let seen = Mutex::new((variables.iter().map(growth).collect::<IndexMap<_, _>>(), false));
-    let lock = || seen.lock().unwrap_or_else(PoisonError::into_inner);
+    let seen = RefCell::new((variables.iter().map(growth).collect::<IndexMap<_, _>>(), false));
     let watcher = |id: VariableId, value: &Value| {
-        let (variables, any_runs_away) = &mut *lock();
+        let (variables, any_runs_away) = &mut *seen.borrow_mut();
         if let Some(growth) = variables.get_mut(&id)
             && widen(model.variables[id].storage(), value, &mut growth.holes)
         {
@@ -50,9 +52,15 @@ pub fn survey(model: &Model, variables: &[VariableId], patience: u64, budget: &m
             *any_runs_away |= growth.runs_away;
         }
     };
-    let interpreter = Interpreter::new(model).watched_by(&watcher);
-    let mut walker =
-        Walker { model, budget, microsteps: 0, endless: None, is_exact: true, must_stop: &|| lock().1 };
+    let interpreter = Interpreter::new(model).watched_by(&watcher).fuelled(*fuel);
+    let must_stop = || interpreter.fuel() == 0 || seen.borrow().1;
+    let mut walker = Walker {
+        visits_left: *fuel / VISIT_COST,
+        microsteps: 0,
+        endless: None,
+        is_exact: true,
+        must_stop: &must_stop,
+    };
     match model.sole_machine() {
         Some(machine) => walker.walk(&interpreter.instance(machine, &[])),
         None => processes(model)
@@ -60,7 +68,8 @@ pub fn survey(model: &Model, variables: &[VariableId], patience: u64, budget: &m
             .for_each(|process| walker.walk(&Processes::new(&interpreter, process))),
     }
     let Walker { microsteps, endless, is_exact, .. } = walker;
-    Survey { variables: std::mem::take(&mut lock().0), microsteps, endless, is_exact }
+    *fuel = interpreter.fuel();
+    Survey { variables: seen.take().0, microsteps, endless, is_exact }
 }
 
 fn is_huge(hole: &Hole) -> bool {
@@ -87,8 +96,8 @@ fn processes(model: &Model) -> Vec<ProcessId> {
 }
 
 struct Walker<'a> {
-    model: &'a Model,
-    budget: &'a mut u64,
+    /// Processes take steps without the interpreter's fuel.
+    visits_left: u64,
     microsteps: u32,
     endless: Option<ErrorSite>,
     is_exact: bool,
@@ -97,19 +106,15 @@ struct Walker<'a> {
 
 impl Walker<'_> {
     fn walk(&mut self, system: &impl System) {
-        let rules: usize = self.model.machines.values().map(|machine| machine.rules.len()).sum();
-        // A step copies every variable, and a microstep looks at most of them.
-        let step_cost = 4 + self.model.variables.len() as u64;
         let census = explore(system, |_, steps| {
-            let applied: u64 = steps.iter().map(|step| 1 + u64::from(step.trail.microsteps)).sum();
-            *self.budget = self.budget.saturating_sub(1 + rules as u64 + applied * step_cost / 4);
+            self.visits_left = self.visits_left.saturating_sub(1);
             let ends = |error: &ErrorSite| error.message != NEVER_SETTLES && error.kind == ErrorKind::Fault;
             let settled = steps
                 .iter()
                 .filter(|step| step.next.as_ref().err().is_none_or(ends))
                 .map(|step| step.trail.microsteps);
             self.microsteps = settled.fold(self.microsteps, u32::max);
-            if *self.budget == 0 || (self.must_stop)() {
+            if self.visits_left == 0 || (self.must_stop)() {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())

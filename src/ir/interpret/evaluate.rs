@@ -59,6 +59,7 @@ impl Interpreter<'_> {
 
     pub fn evaluate(&self, expr: ExprId, env: &mut Environment<'_>) -> Evaluated {
         let model = self.model;
+        self.burn(1)?;
         match &model.exprs[expr] {
             Expr::Literal(value) => Ok(value.clone()),
             Expr::Constant(constant) => self.constants[index_of(*constant)]
@@ -193,7 +194,9 @@ impl Interpreter<'_> {
     /// The elements of a set or a sequence.
     pub fn draws(&self, from: ExprId, env: &mut Environment<'_>) -> Evaluated<Vec<Value>> {
         let from = self.evaluate(from, env)?;
-        Ok(operators::elements(&from).ok_or_else(misuse)?.into_iter().cloned().collect())
+        let elements = operators::elements(&from).ok_or_else(misuse)?;
+        self.burn(4 * elements.len())?;
+        Ok(elements.into_iter().cloned().collect())
     }
 
     /// Calls `found` for each way to satisfy the clauses, and for each error raised in trying.

@@ -17,6 +17,9 @@ pub const MAX_MICROSTEPS: u32 = 10_000;
 /// The message of the fault of a step whose settling comes back to a valuation.
 pub const NEVER_SETTLES: &str = "a step never settles: it loops for ever";
 
+/// The fuel that one more outcome of a step burns, besides copying the variables.
+const STEP_COST: usize = 16;
+
 /// A machine with its arguments.
 #[derive(Clone)]
 pub struct Instance<'i> {
@@ -95,6 +98,7 @@ impl<'i> Instance<'i> {
         self.interpreter.solve(&rule.clauses, &mut self.environment(variables), &mut |found| {
             let mut progress = Progress { variables: variables.to_vec(), trail: trail.clone(), error: None };
             let ready = found.and_then(|env| {
+                self.interpreter.burn(STEP_COST + variables.len())?;
                 if let Some(action) = &rule.event {
                     progress.trail.event = Some(self.event(action, env)?);
                 }
@@ -197,15 +201,15 @@ impl<'i> Instance<'i> {
                     Err(error) => Err(error),
                 }
             }
-            Stmt::Choose(variable) => match model.values(&model.variables[*variable].ty) {
-                Some(values) => {
+            Stmt::Choose(variable) => match self.choices(*variable) {
+                Ok(values) => {
                     return results.extend(values.into_iter().map(|value| {
                         let mut chosen = progress.clone();
                         chosen.variables[index_of(*variable)] = value;
                         chosen
                     }));
                 }
-                None => Err(too_many()),
+                Err(error) => Err(error),
             },
             Stmt::Call(procedure) => {
                 return results.extend(self.run(
@@ -226,6 +230,12 @@ impl<'i> Instance<'i> {
             }
         };
         results.push(Progress { error: outcome.err(), ..progress });
+    }
+
+    fn choices(&self, variable: VariableId) -> Result<Vec<Value>, ErrorSite> {
+        let model = self.interpreter.model;
+        let values = model.values(&model.variables[variable].ty).ok_or_else(too_many)?;
+        self.interpreter.burn(values.len() * (STEP_COST + model.variables.len())).map(|()| values)
     }
 
     fn assign(

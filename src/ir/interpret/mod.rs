@@ -6,8 +6,9 @@ mod machine;
 mod operators;
 pub mod process;
 
+use std::cell::{Cell, OnceCell};
 use std::hash::Hash;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use self::evaluate::{Environment, Moment};
 pub use self::explore::{Census, explore};
@@ -22,18 +23,42 @@ pub type Valuation = Arc<Vec<Value>>;
 pub type Locals = Vec<(LocalId, Value)>;
 
 /// Told of every value that is about to be assigned.
-pub type Watcher<'m> = &'m (dyn Fn(VariableId, &Value) + Sync);
+pub type Watcher<'m> = &'m dyn Fn(VariableId, &Value);
 
 /// Evaluates the expressions of one model.
 pub struct Interpreter<'m> {
     pub model: &'m Model,
-    constants: Vec<OnceLock<Result<Value, ErrorSite>>>,
+    constants: Vec<OnceCell<Result<Value, ErrorSite>>>,
     watcher: Option<Watcher<'m>>,
+    /// How much more work it may do, in about the time that one operator takes.
+    fuel: Cell<u64>,
 }
 
 impl<'m> Interpreter<'m> {
     pub fn new(model: &'m Model) -> Self {
-        Interpreter { model, constants: vec![OnceLock::new(); model.constants.len()], watcher: None }
+        Interpreter {
+            model,
+            constants: vec![OnceCell::new(); model.constants.len()],
+            watcher: None,
+            fuel: Cell::new(u64::MAX),
+        }
+    }
+
+    /// Once the fuel is burnt, every step ends in a limit.
+    pub fn fuelled(self, fuel: u64) -> Self {
+        Interpreter { fuel: Cell::new(fuel), ..self }
+    }
+
+    pub fn fuel(&self) -> u64 {
+        self.fuel.get()
+    }
+
+    fn burn(&self, amount: usize) -> Result<(), ErrorSite> {
+        self.fuel.set(self.fuel().saturating_sub(amount as u64));
+        match self.fuel() {
+            0 => Err(ErrorSite::limit("a step has too many outcomes to list", Span::NONE)),
+            _ => Ok(()),
+        }
     }
 
     pub fn watched_by(self, watcher: Watcher<'m>) -> Self {

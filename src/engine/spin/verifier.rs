@@ -93,9 +93,10 @@ impl<'a> Verifier<'a> {
         let pan = self.workspace.path("pan");
         loop {
             let table = if self.is_optimised { "-w24" } else { "-w18" };
-            let output = self
-                .workspace
-                .run(&pan, ["-a", "-b", "-n", table, &format!("-m{}", self.depth), "-N", &name])?;
+            let depth = format!("-m{}", self.depth);
+            let run =
+                |mode: &[&str]| self.workspace.run(&pan, [mode, &[table, &depth, "-N", &name]].concat());
+            let output = run(&["-a", "-b", "-n"])?;
             let (outcome, stored) = report::outcome(&output.stdout).ok_or_else(|| output.unreadable())?;
             let exceeded = self.budget.max_states.filter(|&most| stored.saturating_sub(1) > most);
             match (outcome, exceeded) {

@@ -62,10 +62,14 @@ impl Chart {
     fn add_transitions(&mut self, model: &Model, stand_ins: &BTreeMap<LocationId, NodeId>) {
         let mut outside = BTreeMap::new();
         for (mark, kind) in model.marks.iter().map(|(id, mark)| (id, &mark.kind)) {
-            let MarkKind::Transition { from, to, trigger } = kind else { continue };
+            let (from, to, trigger) = match kind {
+                MarkKind::Transition { from, to, trigger } => (from, to, trigger.as_str()),
+                MarkKind::Default { history, to } => (history, to, ""),
+                _ => continue,
+            };
             // A transition with no target is a line in its state's box.
             if let Some(&node) = self.nodes.get(from).filter(|_| to.is_empty() && !trigger.is_empty()) {
-                self.diagram.nodes[node].details.push(format!("{trigger} /"));
+                self.diagram.nodes[node].details.push(format!("on {trigger}"));
             }
             for ends in to.iter().map(|to| [from, to]) {
                 let is_shown = ends.iter().all(|end| self.nodes.contains_key(end));

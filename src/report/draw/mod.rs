@@ -7,12 +7,15 @@ pub(super) mod chart;
 mod diagram;
 mod dot;
 mod layout;
-pub mod states;
+pub(super) mod objects;
+pub(super) mod sequence;
+pub(super) mod states;
 pub(super) mod svg;
 
 use std::path::Path;
 
 use self::diagram::Diagram;
+use self::objects::Objects;
 use crate::design::{Design, Session};
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::ir::{LocationId, Model};
@@ -57,6 +60,8 @@ pub struct Options {
 pub enum View {
     /// A chart's states and transitions
     Chart,
+    /// An OBGG's objects, and the messages that they may send
+    Objects,
     /// Every reachable state and step; for logs, the merged graph
     States,
 }
@@ -84,6 +89,7 @@ pub fn draw(
     let most = options.max_nodes.map_or(DEFAULT_MAX_NODES, |most| most as usize);
     let diagram = match view {
         View::Chart => Some(chart::chart(model, within, depth).diagram),
+        View::Objects => Objects::of(model).map(|objects| objects.diagram()),
         View::States => states::states(design, depth, most, sources, diagnostics)?.map(|graph| graph.diagram),
     };
     let refusal = |message: String, way_out: &str| {
@@ -121,6 +127,7 @@ pub(super) fn as_svg(diagram: &Diagram) -> Option<String> {
 fn narrowing(design: &Design, view: View) -> &'static str {
     match view {
         View::Chart => "show fewer levels with `--depth N`, or one part with `--within STATE`",
+        View::Objects => "take a partial system with `--main`, or fewer objects with `--size`",
         View::States if design.recording.is_some() => {
             "merge more with `--merge state`, keep fewer variables with `--vars`, or show the first steps with `--depth N`"
         }
@@ -146,7 +153,11 @@ impl Options {
     }
 
     fn view(&self, model: &Model) -> Result<View, Diagnostic> {
-        let own = if model.locations.is_empty() { View::States } else { View::Chart };
+        let own = match Objects::of(model) {
+            _ if !model.locations.is_empty() => View::Chart,
+            Some(_) => View::Objects,
+            None => View::States,
+        };
         match self.view {
             None => Ok(own),
             Some(view) if view == own || view == View::States => Ok(view),

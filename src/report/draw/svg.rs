@@ -7,6 +7,7 @@ use crate::report::text::printable;
 
 pub const INK: &str = "#1f2937";
 pub const LINE: &str = "#566173";
+pub const PLAIN_COLOURS: (&str, &str) = ("#e6effc", "#41669e");
 
 const HEAD_LENGTH: i32 = 8;
 
@@ -14,6 +15,20 @@ const HEAD_LENGTH: i32 = 8;
 pub fn escape(text: &str) -> String {
     let visible = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     quick_xml::escape::escape(visible).into_owned()
+}
+
+/// What a page's script knows a node by.
+pub fn node_part(node: NodeId) -> String {
+    format!("n{node}")
+}
+
+pub fn arrow_part(arrow: usize) -> String {
+    format!("a{arrow}")
+}
+
+/// A step of a sequence chart, with the message that it takes.
+pub fn step_part(step: usize) -> String {
+    format!("s{step}")
 }
 
 /// The colours inside a node and of its border.
@@ -25,7 +40,7 @@ pub fn colours(diagram: &Diagram, node: NodeId, is_container: bool) -> (&'static
         Shape::History { .. } => ("#ffffff", LINE),
         _ if is_container && diagram.ancestry(node).count() % 2 == 1 => ("#f6f8fb", "#7d8aa0"),
         _ if is_container => ("#ffffff", "#7d8aa0"),
-        Shape::Plain | Shape::Final | Shape::Parallel => ("#e6effc", "#41669e"),
+        Shape::Plain | Shape::Final | Shape::Parallel => PLAIN_COLOURS,
     }
 }
 
@@ -47,7 +62,11 @@ pub fn picture(diagram: &Diagram, layout: &Layout) -> String {
     for (index, ((&(from, _), labels), route)) in diagram.arrows.iter().zip(&layout.routes).enumerate() {
         let line = if route.points.is_empty() { self_loop(layout.nodes[from]) } else { line(route) };
         let label = route.label.map_or(String::new(), |rect| label(&Caption::new("", labels), rect));
-        body += &format!("<g class=\"arrow\" data-part=\"a{index}\">{}{line}{label}</g>\n", tooltip(labels));
+        body += &format!(
+            "<g class=\"arrow\" data-part=\"{}\">{}{line}{label}</g>\n",
+            arrow_part(index),
+            tooltip(labels)
+        );
     }
     document(&diagram.title, layout.size, &body)
 }
@@ -92,12 +111,14 @@ fn node(diagram: &Diagram, id: NodeId, rect: Rect, is_container: bool) -> String
             rect.right()
         );
         body += &text(&caption, Point { x: x + PADDING, y: y + 5 }, "start");
+    } else if node.details.len() > 1 {
+        body += &text(&caption, Point { x: x + PADDING, y: rect.centre().y - caption.height / 2 }, "start");
     } else {
         body += &centred(&caption, rect);
     }
     let tooltip = tooltip([&node.name].into_iter().chain(&node.details));
     let class = if is_container { "node container" } else { "node" };
-    format!("<g class=\"{class}\" data-part=\"n{id}\">{tooltip}{body}</g>\n")
+    format!("<g class=\"{class}\" data-part=\"{}\">{tooltip}{body}</g>\n", node_part(id))
 }
 
 pub fn centred(caption: &Caption, rect: Rect) -> String {

@@ -48,11 +48,10 @@ pub fn compile(chart: &Chart, hosts: &Hosts, options: &Options, cx: &mut Context
     for _ in 0..MAX_PASSES {
         let data = Data::new(chart, hosts, &mut knowledge);
         let mut compiler = Compiler::new(data, options, cx.requests.script.as_deref(), &mut produced);
-        let inputs_stand = compiler.build();
+        compiler.build();
         let Data { model, warnings, .. } = compiler.data;
-        if !inputs_stand {
-            // What was learnt from an event that is no input after all would make the model too large.
-            knowledge = Knowledge::default();
+        if knowledge.is_misled {
+            knowledge.start_again();
         } else if !knowledge.grew {
             warnings.into_iter().for_each(|warning| cx.diagnostics.push(warning));
             knowledge.causes.report(options.strict, cx.diagnostics);

@@ -34,8 +34,7 @@ struct Bodies {
 }
 
 impl Compiler<'_> {
-    /// Builds the model. Gives whether the events that were taken for inputs still are.
-    pub(super) fn build(&mut self) -> bool {
+    pub(super) fn build(&mut self) {
         self.declare_states();
         self.declare_histories();
         self.declare_payloads();
@@ -74,9 +73,9 @@ impl Compiler<'_> {
         let machine = &mut self.data.model.machines[self.data.machine];
         (machine.start.body, machine.finished) = (start, finished);
         sharing::tidy(&mut self.data.model);
-        inputs
-            .iter()
-            .all(|input| !input.is_presumed || !self.produced.contains(&(Chart::TOP, input.name.clone())))
+        let is_produced =
+            |input: &Input| input.is_presumed && self.produced.contains(&(Chart::TOP, input.name.clone()));
+        self.data.knowledge.is_misled |= inputs.iter().any(is_produced);
     }
 
     fn declare_payloads(&mut self) {

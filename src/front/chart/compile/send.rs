@@ -135,7 +135,11 @@ impl Compiler<'_> {
             Constant::Undefined => {}
             Constant::Text(name) if [events::PROCESSOR, "scxml"].contains(&&**name) => {}
             Constant::Text(name) if name.starts_with(char::is_alphabetic) => {
-                return self.dispatch(letter, Destination::Outside);
+                let mut options = vec![self.dispatch(letter, Destination::Outside)];
+                // An unknown address may be the chart's own.
+                let Constant::Unknown(cause) = letter.target else { return options.concat() };
+                options.push(self.to_session(letter, session));
+                return self.guess(Some(cause), span, options);
             }
             Constant::Unknown(cause) => {
                 let own = self.route(&Letter { processor: Constant::Undefined, ..letter.clone() });
@@ -293,7 +297,7 @@ impl Compiler<'_> {
                 {
                     options.push(self.undeliverable(letter));
                 }
-                let cause = self.data.cause(Reason::Delivery, &*message.name, span);
+                let cause = self.data.cause(Reason::Delivery, "<send>", span);
                 self.guess(Some(cause), span, options)
             }
         }

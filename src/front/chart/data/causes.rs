@@ -41,7 +41,7 @@ impl Reason {
             Reason::HostName => "is not declared, so its value is the host's and unknown",
             Reason::Payload | Reason::Forwarded => "comes from outside, so it is unknown",
             Reason::AnyEvent => "is unknown for an input that stands for all that a `*` matches",
-            Reason::Delivery => "is sent outside, so it may fail to arrive",
+            Reason::Delivery => "leaves the chart, so it may fail",
             Reason::Unsupported => "is beyond what can be modelled, so its outcome is unknown",
             Reason::Growing => "can take too many values, so some are unknown",
             Reason::Aliased => "is an object that changes while it is shared, so it is unknown",
@@ -114,7 +114,11 @@ impl Causes {
     /// One warning for each cause that matters, with repeats folded; errors if `strict`.
     pub fn report(&self, strict: bool, diagnostics: &mut Diagnostics) {
         let mut causes: Vec<&Cause> = self.mattering.iter().map(|&id| &self[id]).collect();
-        causes.sort_by_key(|cause| cause.span);
+        causes.sort_by_key(|cause| (cause.span.file, cause.span.start, std::cmp::Reverse(cause.span.end)));
+        // A `host` line for a whole chain of calls and members settles its first links too.
+        causes.dedup_by(|part, whole| {
+            !part.span.is_none() && part.span.start == whole.span.start && whole.text.starts_with(&part.text)
+        });
         let mut kinds: IndexMap<&str, IndexMap<&str, Vec<&Cause>>> = IndexMap::new();
         for cause in causes {
             kinds.entry(cause.reason.predicate()).or_default().entry(&cause.text).or_default().push(cause);

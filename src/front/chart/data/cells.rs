@@ -15,8 +15,10 @@ use crate::front::chart::tree::{Chart, SessionId};
 use crate::ir::{Binary, EnumId, Enumeration, Expr, ExprId, Lifetime, Tag, Type, Value, VariableId};
 use crate::source::Span;
 
-/// How many values a place keeps apart, beyond the strings that the chart spells out.
-const MAX_COMPUTED: usize = 24;
+/// A place that can hold more values than this, beyond the strings that the chart spells out, keeps none of them.
+const MAX_COMPUTED: usize = 32;
+/// A value whose expression is larger than this, written out, is unknown.
+const MAX_EXPRESSION: usize = 20_000;
 /// An integer with more values than this is left to the sizing stage.
 const MAX_FEW: usize = 64;
 
@@ -255,6 +257,11 @@ impl Data<'_> {
         self.layout(place);
         let mut grew = false;
         let mut cases = value.0;
+        let parts = cases.iter().flat_map(|(guard, case)| [Some(*guard), case.expression()]);
+        if self.is_huge(parts.flatten()) {
+            let cause = self.cause(Reason::Growing, self.name(place), span);
+            cases = Dynamic::only(&mut self.model.exprs, Case::unknown(cause)).0;
+        }
         for (_, case) in &mut cases {
             if let Case::Is(constant) = case
                 && !self.has_room(place, constant)
@@ -280,7 +287,18 @@ impl Data<'_> {
         Dynamic::merge(&mut self.model.exprs, cases)
     }
 
+    /// Shared parts count each time, as some targets repeat them.
+    pub(super) fn is_huge(&self, roots: impl IntoIterator<Item = ExprId>) -> bool {
+        let mut waiting: Vec<ExprId> = roots.into_iter().collect();
+        for _ in 0..MAX_EXPRESSION {
+            let Some(next) = waiting.pop() else { return false };
+            waiting.extend(self.model.exprs[next].children());
+        }
+        true
+    }
+
     fn has_room(&mut self, place: &Place, constant: &Constant) -> bool {
+        let name = (self.owner(place), self.name(place));
         let shape = &mut self.knowledge.shapes[place];
         let is_computed = match constant {
             _ if constant.is_fleeting() => return false,
@@ -292,7 +310,10 @@ impl Data<'_> {
             return true;
         }
         shape.computed += 1;
-        shape.computed <= MAX_COMPUTED
+        if shape.computed > MAX_COMPUTED && self.knowledge.overgrown.insert(name.clone()) {
+            self.knowledge.is_misled = true;
+        }
+        !self.knowledge.overgrown.contains(&name)
     }
 
     /// The assignments that put a value in a place.

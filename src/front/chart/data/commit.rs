@@ -206,12 +206,19 @@ impl Data<'_> {
             while picks.pop_if(|(value, last)| value == last).is_some() {}
             let Some((value, _)) = picks.last_mut() else {
                 all.throws.maybe = exprs.unless(all.throws.maybe, all.throws.yes);
+                if self.is_huge([all.must, all.may, all.throws.yes, all.throws.maybe]) {
+                    break;
+                }
                 return all;
             };
             *value += 1;
         }
         let cause = Some(self.cause(Reason::Growing, node.at.line(), node.at.span));
-        Condition { must: never, may: always, throws: Truth { yes: never, ..all.throws }, cause, ..all }
+        let throws = Truth {
+            yes: never,
+            maybe: if all.throws == (Truth { yes: never, maybe: never }) { never } else { always },
+        };
+        Condition { must: never, may: always, can: never, can_fail: never, throws, cause }
     }
 
     /// The cause for an unknown that is sent on, which no `host` line on `_event` describes any more.

@@ -30,6 +30,9 @@ fn refuted(exprs: &Exprs, part: ExprId, facts: &[ExprId]) -> bool {
     };
     facts.iter().any(|&fact| differs(fact))
         || match &exprs[part] {
+            Expr::Not(inner) if let Expr::Any(options) = &exprs[*inner] => {
+                facts.iter().any(|it| it == inner || options.contains(it))
+            }
             Expr::Not(inner) => conjuncts(exprs, inner).iter().all(|part| facts.contains(part)),
             _ => false,
         }

@@ -52,6 +52,17 @@ pub struct Knowledge {
     watched: IndexSet<StateId>,
     /// The pass under way has found something new, so its model is no good.
     pub grew: bool,
+    /// The places, by name, that keep no computed values.
+    overgrown: IndexSet<(SessionId, String)>,
+    /// Some of it came from an assumption that has been dropped, and would only make the model larger.
+    pub is_misled: bool,
+}
+
+impl Knowledge {
+    /// Forgets all but what has been given up.
+    pub fn start_again(&mut self) {
+        *self = Knowledge { overgrown: std::mem::take(&mut self.overgrown), ..Knowledge::default() };
+    }
 }
 
 /// Where an object is made. Code that is compiled twice makes two.

@@ -77,6 +77,8 @@ impl Evaluation<'_, '_> {
             Constant::Record(record) => match record.fields.iter().rfind(|(known, _)| **known == *key) {
                 Some((_, Constant::Unknown(cause))) => self.member_of_unknown(*cause, at),
                 Some((_, value)) => self.constant(value.clone()),
+                // The host may have more event processors than SCXML's own.
+                None if record.kind == RecordKind::Unique => self.unknown(Reason::HostName, at),
                 None => self.constant(Constant::Undefined),
             },
             Constant::Text(text) if text.is_ascii() => match key.parse::<usize>() {

@@ -100,6 +100,10 @@ impl Case {
         Case::Is(Constant::Unknown(cause))
     }
 
+    pub fn expression(&self) -> Option<ExprId> {
+        if let Case::Bool(value) | Case::Int(value) = self { Some(*value) } else { None }
+    }
+
     pub fn of(exprs: &mut Exprs, constant: Constant) -> Case {
         match constant {
             Constant::Bool(value) => Case::Bool(exprs.bool(value)),
@@ -146,23 +150,37 @@ impl Dynamic {
             };
             groups.entry(kind).or_default().push((guard, case));
         }
-        let alone = groups.len() == 1;
-        Dynamic(groups.into_values().filter_map(|group| Self::join(exprs, group, alone)).collect())
+        let guards: Vec<Vec<ExprId>> =
+            groups.values().map(|group| group.iter().map(|it| it.0).collect()).collect();
+        let total: usize = guards.iter().map(Vec::len).sum();
+        let mut cases = Vec::new();
+        for (index, group) in groups.into_values().enumerate() {
+            let rest = total - group.len();
+            // The kind that nearly every case has is most briefly told by the others.
+            let guard = if rest == 0 || group.len() > 4 && group.len() > 2 * rest {
+                let others = exprs.any(guards[..index].iter().chain(&guards[index + 1..]).flatten().copied());
+                exprs.not(others)
+            } else {
+                exprs.any(guards[index].iter().copied())
+            };
+            cases.extend(Self::join(exprs, group).map(|case| (guard, case)));
+        }
+        Dynamic(cases)
     }
 
-    fn join(exprs: &mut Exprs, group: Vec<(ExprId, Case)>, alone: bool) -> Option<(ExprId, Case)> {
-        let guard = if alone { exprs.bool(true) } else { exprs.any(group.iter().map(|&(guard, _)| guard)) };
-        let mut arms: Vec<(ExprId, ExprId)> = (group.iter())
-            .filter_map(|(guard, case)| match case {
-                Case::Bool(value) | Case::Int(value) => Some((*guard, *value)),
-                Case::Is(_) => None,
-            })
-            .collect();
+    fn join(exprs: &mut Exprs, group: Vec<(ExprId, Case)>) -> Option<Case> {
+        let mut arms: Vec<_> =
+            group.iter().filter_map(|(guard, case)| Some((*guard, case.expression()?))).collect();
         let varies = arms.windows(2).any(|pair| pair[0].1 != pair[1].1);
         let case = match group.into_iter().next()?.1 {
             Case::Bool(_) if varies => {
-                let ways: Vec<_> = arms.into_iter().map(|(guard, value)| exprs.both(guard, value)).collect();
-                Case::Bool(exprs.any(ways))
+                let is_mostly_true = arms.iter().filter(|arm| !exprs.is_true(arm.1)).count() * 4 < arms.len();
+                let way = |(guard, value)| {
+                    if is_mostly_true { exprs.unless(guard, value) } else { exprs.both(guard, value) }
+                };
+                let ways: Vec<_> = arms.into_iter().map(way).collect();
+                let any = exprs.any(ways);
+                Case::Bool(if is_mostly_true { exprs.not(any) } else { any })
             }
             Case::Int(_) if varies => {
                 let (_, last) = arms.pop()?;
@@ -171,7 +189,7 @@ impl Dynamic {
             }
             same => same,
         };
-        Some((guard, case))
+        Some(case)
     }
 
     /// Its cases, each narrowed by a condition.

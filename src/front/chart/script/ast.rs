@@ -8,32 +8,54 @@ use crate::source::Span;
 /// A stretch of code, which may differ from the file's text by XML's escapes.
 #[derive(Clone, Debug)]
 pub struct Excerpt {
-    whole: Rc<str>,
+    whole: Rc<Whole>,
     range: Range<usize>,
     pub span: Span,
 }
 
+#[derive(Debug)]
+struct Whole {
+    text: Box<str>,
+    /// Offsets in the text, with their offsets in the file; between two, both advance alike.
+    /// There are none if the file does not spell the text out.
+    anchors: Vec<(usize, usize)>,
+}
+
 impl Excerpt {
     pub fn new(text: &str, span: Span) -> Self {
-        Excerpt { whole: text.into(), range: 0..text.len(), span }
+        let is_spelt = span.range().len() == text.len();
+        Excerpt::anchored(text, span, is_spelt.then_some((0, span.start as usize)).into_iter().collect())
+    }
+
+    pub fn anchored(text: &str, span: Span, anchors: Vec<(usize, usize)>) -> Self {
+        Excerpt { whole: Rc::new(Whole { text: text.into(), anchors }), range: 0..text.len(), span }
     }
 
     pub fn nowhere() -> Self {
         Excerpt::new("", Span::NONE)
     }
 
-    /// Offsets count from the start of the whole code. Where escapes shift them, the span stays whole.
+    /// Offsets count from the start of this excerpt.
     pub fn part(&self, start: usize, end: usize) -> Excerpt {
-        let mut span = self.span;
-        if span.range().len() == self.range.len() {
-            let shift = |offset: usize| (self.span.start as usize + offset).saturating_sub(self.range.start);
-            span = Span::new(span.file, shift(start)..shift(end));
-        }
-        Excerpt { whole: self.whole.clone(), range: start..end, span }
+        let range = self.range.start + start..self.range.start + end;
+        let in_file = |offset: usize| {
+            let anchors = &self.whole.anchors;
+            let (from, to) = anchors[..anchors.partition_point(|&(from, _)| from <= offset)].last()?;
+            Some(to + offset - from)
+        };
+        let found = in_file(range.start).zip(in_file(range.end));
+        let span = found.map_or(self.span, |(start, end)| Span::new(self.span.file, start..end));
+        Excerpt { whole: self.whole.clone(), range, span }
+    }
+
+    pub fn trimmed(&self) -> Excerpt {
+        let text = self.text();
+        let start = text.len() - text.trim_start().len();
+        self.part(start, start + text.trim().len())
     }
 
     pub fn text(&self) -> &str {
-        self.whole.get(self.range.clone()).unwrap_or("")
+        self.whole.text.get(self.range.clone()).unwrap_or("")
     }
 
     /// The text on one line.

@@ -35,11 +35,16 @@ pub struct Attribute {
     pub value: String,
     /// Of the value.
     pub span: Span,
+    /// As the file has it, if that differs.
+    raw: Option<Box<str>>,
 }
 
 impl Attribute {
     pub fn code(&self) -> Excerpt {
-        Excerpt::new(&self.value, self.span)
+        match &self.raw {
+            Some(raw) => unescaped(&self.value, raw, self.span),
+            None => Excerpt::new(&self.value, self.span),
+        }
     }
 }
 
@@ -101,7 +106,6 @@ impl Files {
             || self.count > MAX_FILES
             || self.open.len() > syntax::MAX_NESTING / 10
         {
-            self.count = usize::MAX;
             let message = "the files that this chart includes and invokes are too many or too large";
             return Err(cx.diagnostics.fail(Diagnostic::error(front::codes::TOO_LARGE, message)));
         }
@@ -219,6 +223,10 @@ impl Converter<'_, '_> {
             name: attribute.name().to_owned(),
             value: attribute.value().to_owned(),
             span: self.span(attribute.range_value()),
+            raw: source
+                .get(attribute.range_value())
+                .filter(|raw| raw.len() != attribute.value().len())
+                .map(Box::from),
         });
         let mut element = Element {
             name,
@@ -233,8 +241,8 @@ impl Converter<'_, '_> {
             let converted = self.element(child, depth + 1)?;
             if !child.has_tag_name((XINCLUDE, "include")) {
                 element.children.push(converted);
-            } else if self.include(converted, &mut element).is_err() && self.files.count > MAX_FILES {
-                return Err(Reported);
+            } else {
+                self.include(converted, &mut element)?;
             }
         }
         Ok(element)
@@ -243,12 +251,9 @@ impl Converter<'_, '_> {
     fn text(&self, node: roxmltree::Node, start: usize) -> Option<Excerpt> {
         let pieces = || node.children().filter(roxmltree::Node::is_text).filter_map(|piece| piece.text());
         pieces().find(|piece| !piece.trim().is_empty())?;
-        let text: String = pieces().collect();
-        let text = text.trim();
-        let raw = node.document().input_text().get(start..node.range().end).unwrap_or("");
-        let found = if node.children().any(|child| child.is_element()) { None } else { raw.find(text) };
-        let range = found.map_or(node.range(), |index| start + index..start + index + text.len());
-        Some(Excerpt::new(text, self.span(range)))
+        let source = node.document().input_text().get(start..node.range().end).unwrap_or("");
+        let raw = source.rfind("</").map_or(source, |end| &source[..end]);
+        Some(unescaped(&pieces().collect::<String>(), raw, self.span(start..start + raw.len())).trimmed())
     }
 
     fn include(&mut self, include: Element, parent: &mut Element) -> Result<(), Reported> {
@@ -280,6 +285,31 @@ impl Converter<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Text that the XML parser made from `raw`, with each part traced back to its place there.
+fn unescaped(text: &str, raw: &str, span: Span) -> Excerpt {
+    let mut anchors = vec![(0, span.start as usize)];
+    let (mut rest, mut left, mut in_cdata) = (raw, text, false);
+    while let Some(next) = rest.chars().next() {
+        let through = |end: &str| rest.find(end).map_or(rest.len(), |index| index + end.len());
+        let one = left.chars().next().map_or(0, char::len_utf8);
+        let (read, made) = match next {
+            '\r' if rest.starts_with("\r\n") => (2, one),
+            ']' if in_cdata && rest.starts_with("]]>") => (3, 0),
+            '<' if !in_cdata && rest.starts_with("<![CDATA[") => (9, 0),
+            '<' if !in_cdata => (through(if rest.starts_with("<!--") { "-->" } else { ">" }), 0),
+            '&' if !in_cdata => (through(";"), one),
+            _ => (next.len_utf8(), one),
+        };
+        in_cdata ^= made == 0 && (rest.starts_with("]]>") || rest.starts_with("<![CDATA["));
+        (rest, left) = (&rest[read..], &left[made..]);
+        if read != made {
+            anchors.push((text.len() - left.len(), span.end as usize - rest.len()));
+        }
+    }
+    // An entity of the document's own may stand for any number of characters.
+    Excerpt::anchored(text, span, if left.is_empty() { anchors } else { Vec::new() })
 }
 
 pub fn fragment(root: Element, id: &str, span: Span, cx: &mut Context) -> Result<Element, Reported> {

@@ -181,7 +181,12 @@ impl Compiler<'_> {
             let (insist, force) = (self.exprs().variable(insist), self.set_flag(flag, true));
             open = self.branch([(insist, vec![force])], open);
         }
-        let is_real = if can == can_fail { can } else { self.exprs().if_else(holds, can, can_fail) };
+        let exprs = self.exprs();
+        let is_real = match (can, can_fail) {
+            _ if can == must && can_fail == exprs.not(may) => exprs.bool(false),
+            _ if can == can_fail => can,
+            _ => exprs.if_else(holds, can, can_fail),
+        };
         if let Some(cause) = cause.filter(|_| !self.data.model.exprs.is_true(is_real)) {
             let (is_guess, mark) = (self.exprs().not(is_real), self.guess_mark(cause, span));
             open.extend(self.when(is_guess, vec![mark]));

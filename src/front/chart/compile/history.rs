@@ -32,9 +32,25 @@ impl Compiler<'_> {
             }
         }
         for (parent, state) in chart.states.iter() {
+            state.histories.iter().for_each(|&history| self.show_default(history));
             for &history in state.histories.iter().filter(|history| used.contains(history)) {
                 self.declare_memory(parent, history, read_inside.contains(&history));
             }
+        }
+    }
+
+    /// No step passes this mark: it is for pictures.
+    fn show_default(&mut self, id: StateId) {
+        let own = &self.chart.states[id];
+        let location = |state: StateId| self.level(state).location.map(|(location, _)| location);
+        let to = own.default.iter().filter_map(|&target| location(target)).collect();
+        if let Some(history) = location(id) {
+            self.mark(
+                format!("default of {}", own.name),
+                own.span,
+                self.level(id).scope,
+                MarkKind::Default { history, to },
+            );
         }
     }
 

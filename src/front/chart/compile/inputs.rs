@@ -180,8 +180,8 @@ impl Compiler<'_> {
 
     pub(super) fn offer(&mut self, input: &Input) -> Offer {
         let session = input.session;
-        let cause = self.data.cause(Reason::Payload, "_event.data", input.span);
-        let vague = input.vague.then(|| self.data.cause(Reason::AnyEvent, "_event.name", input.span));
+        let cause = self.data.cause(Reason::Payload, "_event.data", Span::NONE);
+        let vague = input.vague.then(|| self.data.cause(Reason::AnyEvent, "_event.name", Span::NONE));
         let message = Message {
             vague,
             data: Constant::Unknown(cause),

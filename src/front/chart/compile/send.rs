@@ -15,6 +15,7 @@ use crate::front::chart::script::ast::{Excerpt, Node};
 use crate::front::chart::tree::{InvokeId, Payload, Send, Service, SessionId, StateId};
 use crate::front::chart::{Duration, codes};
 use crate::ir::{Block, ExprId, index_of};
+use crate::source::Span;
 
 /// One `<send>` with more outcomes than this sends an unknown event.
 const MAX_OUTCOMES: usize = 4096;
@@ -263,7 +264,7 @@ impl Compiler<'_> {
             self.chart.parent_of(sender).is_some_and(|parent| to == Destination::External(parent));
         let message = Message {
             name,
-            vague: vague.then(|| self.data.cause(Reason::Growing, "_event.name", span)),
+            vague: vague.then(|| self.data.cause(Reason::AnyEvent, "_event.name", Span::NONE)),
             origin: if let Destination::Internal(_) = to {
                 Origin::Internal
             } else {

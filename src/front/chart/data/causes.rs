@@ -40,7 +40,7 @@ impl Reason {
             Reason::HostAction => "is host code, so it may change any data",
             Reason::HostName => "is not declared, so its value is the host's and unknown",
             Reason::Payload | Reason::Forwarded => "comes from outside, so it is unknown",
-            Reason::AnyEvent => "is unknown for an input that stands for all that a `*` matches",
+            Reason::AnyEvent => "is unknown for an event that stands for many",
             Reason::Delivery => "leaves the chart, so it may fail",
             Reason::Unsupported => "is beyond what can be modelled, so its outcome is unknown",
             Reason::Growing => "can take too many values, so some are unknown",

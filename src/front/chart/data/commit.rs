@@ -223,9 +223,9 @@ impl Data<'_> {
 
     /// The cause for an unknown that is sent on, which no `host` line on `_event` describes any more.
     pub fn forwarded(&mut self, id: CauseId) -> CauseId {
-        let cause = self.knowledge.causes[id].clone();
+        let cause = &self.knowledge.causes[id];
         if cause.reason == Reason::Payload {
-            self.cause(Reason::Forwarded, cause.text, cause.span)
+            self.cause(Reason::Forwarded, "_event.data", Span::NONE)
         } else {
             id
         }

@@ -323,7 +323,14 @@ impl<'e, 'a> Evaluation<'e, 'a> {
                 self.constant(Constant::Function(function.clone(), self.flow.frame))
             }
             Expression::Member(parts) => {
-                let (object, key) = (self.value(&parts[0]), self.value(&parts[1]));
+                let object =
+                    match parts[0].as_name().filter(|name| &***name == "_event" && !self.exists(name)) {
+                        Some(_) => {
+                            self.data.event(self.session, self.setting.trigger, &parts[1].as_text().cloned())
+                        }
+                        None => self.value(&parts[0]),
+                    };
+                let key = self.value(&parts[1]);
                 self.member(object, key, at)
             }
             Expression::Call(callee, arguments) => self.call(callee, arguments, at),
@@ -450,7 +457,7 @@ impl<'e, 'a> Evaluation<'e, 'a> {
         match &**name {
             "undefined" => self.constant(Constant::Undefined),
             "NaN" => self.constant(Constant::NaN),
-            "_event" => self.data.event(self.session, self.setting.trigger),
+            "_event" => self.data.event(self.session, self.setting.trigger, &None),
             _ if let Some(constant) = self.data.system_variable(self.session, name) => {
                 self.constant(constant)
             }

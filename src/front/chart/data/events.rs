@@ -2,8 +2,11 @@
 
 use std::rc::Rc;
 
+use indexmap::{IndexMap, IndexSet};
+
 use super::Data;
 use super::causes::{CauseId, Reason};
+use super::cells::label;
 use super::value::{Case, Constant, Dynamic, RecordKind};
 use crate::front::chart::tree::{Descriptor, InvokeId, SessionId};
 use crate::ir::{EnumId, Enumeration, Lifetime, Stmt, Tag, Type, Value, VariableId, index_of};
@@ -65,11 +68,22 @@ pub enum Trigger<'a> {
     Matching(&'a [Descriptor]),
 }
 
+/// One field of `_event`, or all of it.
+pub(super) type Aspect = Option<Rc<str>>;
+
 #[derive(Debug, Default)]
 pub(super) struct EventVariables {
-    /// The first variant is for no event.
-    kind: Option<(VariableId, EnumId)>,
+    aspects: IndexMap<Aspect, AspectVariable>,
     slots: Vec<VariableId>,
+}
+
+/// Holds what code that runs for several events sees of `_event`.
+#[derive(Debug)]
+struct AspectVariable {
+    variable: VariableId,
+    enumeration: EnumId,
+    /// By variant. The first is for no event.
+    values: IndexSet<Constant>,
 }
 
 pub fn session_id(session: SessionId) -> String {
@@ -114,18 +128,38 @@ impl Data<'_> {
         self.chart.vocabulary.strings.contains(name) || name.len() <= MAX_COMPUTED_NAME && !is_crowded
     }
 
-    fn event_kind(&mut self, session: SessionId) -> (VariableId, EnumId) {
-        if let Some(kind) = self.events.get(&session).and_then(|variables| variables.kind) {
-            return kind;
+    /// The variable for an aspect, and its value where `_event` is seen as this.
+    fn aspect_holding(
+        &mut self,
+        session: SessionId,
+        aspect: &Aspect,
+        seen: &Constant,
+    ) -> (VariableId, Value) {
+        if !self.events.entry(session).or_default().aspects.contains_key(aspect) {
+            let mut names = IndexMap::from([(Constant::Undefined, "nothing".to_owned())]);
+            for message in self.knowledge.events.get(&session).into_iter().flatten() {
+                let record = self.record(message, aspect);
+                let name = match (&record, aspect) {
+                    (Constant::Record(own), Some(_)) if let [(_, only)] = &own.fields[..] => label(only),
+                    _ => message.name.to_string(),
+                };
+                names.entry(record).or_insert(name);
+            }
+            let name = aspect.as_ref().map_or("_event".to_owned(), |field| format!("_event.{field}"));
+            let title = self.chart.qualified(session, &format!("{name}_values"));
+            let enumeration = self.model.enumerations.alloc(Enumeration::plain(
+                title,
+                Span::NONE,
+                distinct_names(names.values()),
+            ));
+            let nothing = Value::Variant(Tag { enumeration, index: 0 });
+            let variable = self.declare(session, &name, Type::Enum(enumeration), nothing, Lifetime::Step);
+            let own = AspectVariable { variable, enumeration, values: names.into_keys().collect() };
+            self.events.entry(session).or_default().aspects.insert(aspect.clone(), own);
         }
-        let known = self.knowledge.events.get(&session).into_iter().flatten();
-        let names = distinct_names(std::iter::once("nothing").chain(known.map(|message| &*message.name)));
-        let name = self.chart.qualified(session, "events");
-        let enumeration = self.model.enumerations.alloc(Enumeration::plain(name, Span::NONE, names));
-        let nothing = Value::Variant(Tag { enumeration, index: 0 });
-        let variable = self.declare(session, "_event", Type::Enum(enumeration), nothing, Lifetime::Step);
-        self.events.entry(session).or_default().kind = Some((variable, enumeration));
-        (variable, enumeration)
+        let own = &mut self.events.entry(session).or_default().aspects[aspect];
+        let index = own.values.insert_full(seen.clone()).0 as u32;
+        (own.variable, Value::Variant(Tag { enumeration: own.enumeration, index }))
     }
 
     /// The variable for one of the integers that came with `_event`.
@@ -143,50 +177,46 @@ impl Data<'_> {
         if !self.chart.vocabulary.reads_event() {
             return None;
         }
-        let (index, is_new) = self.knowledge.events.entry(session).or_default().insert_full(message.clone());
-        self.knowledge.grew |= is_new;
-        if !self.knowledge.shares_event.contains(&session) {
-            return None;
+        self.knowledge.grew |= self.knowledge.events.entry(session).or_default().insert(message.clone());
+        let mut updates = Vec::new();
+        for aspect in self.knowledge.shared_aspects.get(&session).cloned().unwrap_or_default() {
+            let (variable, value) = self.aspect_holding(session, &aspect, &self.record(message, &aspect));
+            updates.push((variable, self.model.exprs.literal(value)));
         }
-        let (variable, enumeration) = self.event_kind(session);
-        let value = self.model.exprs.variant(Tag { enumeration, index: index as u32 + 1 });
-        Some(Stmt::assign(variable, value, Span::NONE))
+        (!updates.is_empty()).then_some(Stmt::Assign { updates, span: Span::NONE })
     }
 
-    pub(super) fn event(&mut self, session: SessionId, trigger: Trigger) -> Dynamic {
+    /// `_event`, with only the field that is about to be read, if that is known.
+    pub(super) fn event(&mut self, session: SessionId, trigger: Trigger, aspect: &Aspect) -> Dynamic {
         self.event_reads += 1;
-        let descriptors = match trigger {
-            Trigger::Matching(descriptors) => descriptors,
-            Trigger::Nothing => return Dynamic::only(&mut self.model.exprs, Case::Is(Constant::Undefined)),
-            Trigger::Exactly(message) => {
-                let record = self.record(message);
-                return Dynamic::only(&mut self.model.exprs, Case::Is(record));
+        let possible: IndexSet<Constant> = match trigger {
+            Trigger::Nothing => [Constant::Undefined].into(),
+            Trigger::Exactly(message) => [self.record(message, aspect)].into(),
+            Trigger::Matching(descriptors) => {
+                let accepts =
+                    |prefix: &str| descriptors.iter().any(|descriptor| *descriptor.prefix == *prefix);
+                let known = self.knowledge.events.get(&session).into_iter().flatten();
+                let matching =
+                    known.filter(|it| descriptors.is_empty() || Descriptor::matching(&it.name).any(accepts));
+                let nothing = descriptors.is_empty().then_some(Constant::Undefined);
+                nothing.into_iter().chain(matching.map(|message| self.record(message, aspect))).collect()
             }
         };
-        let matches = |name: &str| {
-            let accepted = |prefix: &str| descriptors.iter().any(|descriptor| *descriptor.prefix == *prefix);
-            descriptors.is_empty() || Descriptor::matching(name).any(accepted)
-        };
-        let known = (1..).zip(self.knowledge.events.get(&session).into_iter().flatten());
-        let possible = known.filter(|(_, message)| matches(&message.name));
-        let mut cases: Vec<(u32, Constant)> =
-            possible.map(|(index, message)| (index, self.record(message))).collect();
-        cases.extend(descriptors.is_empty().then_some((0, Constant::Undefined)));
-        if cases.len() <= 1 {
+        if possible.len() <= 1 {
             return Dynamic(
-                cases.into_iter().map(|(_, only)| (self.model.exprs.bool(true), Case::Is(only))).collect(),
+                possible.into_iter().map(|only| (self.model.exprs.bool(true), Case::Is(only))).collect(),
             );
         }
-        self.knowledge.grew |= self.knowledge.shares_event.insert(session);
-        let (variable, enumeration) = self.event_kind(session);
-        let exprs = &mut self.model.exprs;
-        let mut guard = |index| exprs.holds(variable, Value::Variant(Tag { enumeration, index }));
-        let guarded: Vec<_> =
-            cases.into_iter().map(|(index, record)| (guard(index), Case::Is(record))).collect();
-        Dynamic::merge(exprs, guarded)
+        self.knowledge.grew |=
+            self.knowledge.shared_aspects.entry(session).or_default().insert(aspect.clone());
+        let guarded = possible.into_iter().map(|seen| {
+            let (variable, value) = self.aspect_holding(session, aspect, &seen);
+            (self.model.exprs.holds(variable, value), Case::Is(seen))
+        });
+        Dynamic(guarded.collect())
     }
 
-    fn record(&self, message: &Message) -> Constant {
+    fn record(&self, message: &Message, aspect: &Aspect) -> Constant {
         let unsaid = if let Origin::Outside(cause) = message.origin {
             Constant::Unknown(cause)
         } else {
@@ -211,7 +241,10 @@ impl Data<'_> {
             ("invokeid", text(message.invoke.map(|invoke| &self.chart.invokes[invoke].id))),
             ("data", message.data.clone()),
         ];
-        Constant::record(RecordKind::Object, fields)
+        Constant::record(
+            RecordKind::Object,
+            fields.into_iter().filter(|(key, _)| aspect.as_deref().is_none_or(|field| field == *key)),
+        )
     }
 
     pub(super) fn system_variable(&self, session: SessionId, name: &str) -> Option<Constant> {
@@ -229,8 +262,8 @@ impl Data<'_> {
 }
 
 /// Names for an enumeration's variants, with a number after those that repeat.
-pub fn distinct_names(names: impl IntoIterator<Item = impl Into<String>>) -> indexmap::IndexSet<String> {
-    let mut distinct = indexmap::IndexSet::new();
+pub fn distinct_names(names: impl IntoIterator<Item = impl Into<String>>) -> IndexSet<String> {
+    let mut distinct = IndexSet::new();
     for name in names {
         let mut candidate = name.into();
         while distinct.contains(&candidate) {

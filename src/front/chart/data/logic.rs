@@ -38,6 +38,19 @@ fn refuted(exprs: &Exprs, part: ExprId, facts: &[ExprId]) -> bool {
         }
 }
 
+/// Whether `part` is true wherever all the `facts` hold.
+fn follows(exprs: &Exprs, part: ExprId, facts: &[ExprId]) -> bool {
+    let is_given = |option: &ExprId| conjuncts(exprs, option).iter().all(|part| facts.contains(part));
+    match &exprs[part] {
+        Expr::Any(options) => options.iter().any(is_given),
+        // A test of an integer stays, since it may guard the head of a sequence.
+        Expr::Not(inner) if let Expr::Binary(Binary::Equal, _, value) = exprs[*inner] => {
+            exprs.as_int(value).is_none() && refuted(exprs, *inner, facts)
+        }
+        _ => false,
+    }
+}
+
 impl Logic for Exprs {
     fn is_true(&self, condition: ExprId) -> bool {
         self.as_bool(condition) == Some(true)
@@ -60,7 +73,20 @@ impl Logic for Exprs {
             Expr::Any(options) if options.iter().all(|&option| refuted(self, option, facts)) => true,
             _ => refuted(self, *part, facts),
         };
-        if facts.len() <= MAX_SEARCHED && facts.iter().any(absurd) { self.bool(false) } else { joined }
+        if facts.len() > MAX_SEARCHED {
+            return joined;
+        }
+        if facts.iter().any(absurd) {
+            return self.bool(false);
+        }
+        let mut kept = facts.to_vec();
+        for index in (0..kept.len()).rev() {
+            let part = kept.remove(index);
+            if !follows(self, part, &kept) {
+                kept.insert(index, part);
+            }
+        }
+        self.all(kept)
     }
 
     fn either(&mut self, left: ExprId, right: ExprId) -> ExprId {

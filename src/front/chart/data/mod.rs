@@ -28,7 +28,7 @@ pub use self::cells::Place;
 use self::cells::{Cell, Shape};
 pub use self::commit::{Condition, Effects};
 pub use self::evaluate::{Evaluation, Purpose, Setting};
-use self::events::{EventVariables, Message};
+use self::events::{Aspect, EventVariables, Message};
 use self::hosts::Hosts;
 pub use self::objects::LENGTH;
 use super::tree::{Chart, SessionId, StateId};
@@ -44,8 +44,8 @@ pub struct Knowledge {
     objects: IndexMap<Site, Kept>,
     /// The events that `_event` can be in each session.
     events: HashMap<SessionId, IndexSet<Message>>,
-    /// The sessions in which code that runs for several events reads `_event`.
-    shares_event: IndexSet<SessionId>,
+    /// What code that runs for several events reads of `_event`, in each session.
+    shared_aspects: HashMap<SessionId, IndexSet<Aspect>>,
     /// Some code changes an event's data in place.
     changes_records: Option<CauseId>,
     /// The states that `In()` asks about in the middle of a microstep.

@@ -95,7 +95,9 @@ impl Evaluation<'_, '_> {
     /// The hint for what comes from outside should name the very member that is read.
     fn member_of_unknown(&mut self, cause: CauseId, at: &Excerpt) -> Dynamic {
         match self.data.knowledge.causes[cause].reason {
-            reason @ (Reason::Payload | Reason::Forwarded) if at.text().starts_with("_event") => {
+            reason @ (Reason::Payload | Reason::Forwarded | Reason::AnyEvent)
+                if at.text().starts_with("_event") =>
+            {
                 self.unknown(reason, at)
             }
             _ => self.only(Case::unknown(cause)),

@@ -83,10 +83,14 @@ impl Vocabulary {
                     if &**name == "_event" =>
                 {
                     self.event_fields.insert(field.clone());
-                    for sides in [(index + 3, index + 4), (index.wrapping_sub(1), index.wrapping_sub(2))] {
+                    for sides in [
+                        (index + 3, index + 4, index + 5),
+                        (index.wrapping_sub(1), index.wrapping_sub(2), index.wrapping_sub(3)),
+                    ] {
                         if let Some(Token::Binary(Operator::Equal { .. } | Operator::Unequal { .. })) =
                             token(sides.0)
                             && let Some(Token::Literal(Literal::Text(text))) = token(sides.1)
+                            && !matches!(token(sides.2), Some(Token::Sign(_)))
                             && &**field == "name"
                         {
                             self.event_names.insert(text.clone());

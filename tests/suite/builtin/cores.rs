@@ -301,8 +301,11 @@ impl Generator {
         }
         for _ in 0..self.random.u8(most_conjuncts / 3..=most_conjuncts) {
             let subject = Self::reuse(&mut self.random, &integers).filter(|_| self.random.bool());
-            conjuncts
-                .push(subject.map(|subject| self.equation(subject)).unwrap_or_else(|| self.condition(2)));
+            conjuncts.push(match subject {
+                Some(subject) if self.random.bool() => self.equation(subject),
+                Some(subject) => self.membership(subject),
+                None => self.condition(2),
+            });
         }
         let channel = self.core.channels.iter().nth(self.random.usize(..3)).map(|(id, _)| id);
         let fields = if channel.is_some_and(|id| self.core.channels[id].name == "a") {

@@ -6,6 +6,7 @@ mod machine;
 mod program;
 mod rules;
 mod stepper;
+mod tables;
 mod terms;
 
 pub use self::machine::append;

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::assembler::{Signature, signature};
 use super::layout::{Field, Layout};
 use super::program::{Address, Entries, Op, Program, Purpose, Register};
+use super::tables::Link;
 use super::terms::Compiler;
 use crate::ir::core::{Arithmetic, Comparison, Core, ParameterId, Rule, Stmt, Term, TermId, walk};
 use crate::ir::{MarkKind, index_of};
@@ -95,14 +96,14 @@ impl Bodies {
         let mut popularity = HashMap::<TermId, usize>::default();
         for &conjunct in candidates.iter().flat_map(|(_, conjuncts)| conjuncts) {
             if depth > 0 && !this.is_parametric(conjunct) {
-                *popularity.entry(this.equation(conjunct).0).or_default() += 1;
+                *popularity.entry(this.restriction(conjunct).0).or_default() += 1;
             }
         }
         // A rule that shares no subject is a group of its own, so that rules keep their order.
         let mut groups =
             IndexMap::<Result<TermId, usize>, Vec<(usize, Candidate<'_>)>, RandomState>::default();
         for (number, candidate) in candidates.into_iter().enumerate() {
-            let subjects = candidate.1.iter().map(|&conjunct| this.equation(conjunct).0).enumerate();
+            let subjects = candidate.1.iter().map(|&conjunct| this.restriction(conjunct).0).enumerate();
             let best = subjects.rev().max_by_key(|(_, subject)| popularity.get(subject));
             match best.filter(|(_, subject)| popularity.get(subject) > Some(&1)) {
                 Some((position, subject)) => {
@@ -116,18 +117,17 @@ impl Bodies {
                 group.into_iter().for_each(|(_, candidate)| self.rule(this, candidate, events));
                 continue;
             };
-            let mut by_value = IndexMap::<i64, (Address, Vec<Candidate<'_>>), RandomState>::default();
+            let mut cases = IndexMap::<Vec<i64>, Vec<Candidate<'_>>, RandomState>::default();
             for (position, (rule, mut conjuncts)) in group {
-                let value = this.equation(conjuncts.remove(position)).1;
-                let case = by_value.entry(value).or_insert_with(|| (this.code.label(), Vec::new()));
-                case.1.push((rule, conjuncts));
+                let values = this.restriction(conjuncts.remove(position)).1;
+                cases.entry(values).or_default().push((rule, conjuncts));
             }
             let past = this.code.label();
-            this.switch(subject, by_value.iter().map(|(&value, case)| (value, case.0)).collect(), past);
-            for (label, candidates) in by_value.into_values() {
+            let links = this.dispatch(subject, cases.keys().map(Vec::as_slice), past);
+            for (Link { label, onward }, candidates) in links.into_iter().zip(cases.into_values()) {
                 this.code.place(label);
                 self.index(this, candidates, events, depth - 1);
-                this.code.emit(Op::Jump { target: past });
+                this.switch(subject, onward, past);
             }
             this.code.place(past);
         }

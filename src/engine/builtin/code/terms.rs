@@ -1,6 +1,4 @@
-//! Compiles terms: values into registers, conditions into jumps, and tests of one value into tables.
-
-use foldhash::HashMap;
+//! Compiles terms: values into registers, and conditions into jumps.
 
 use super::assembler::{Assembler, Signature, signature};
 use super::layout::Layout;
@@ -10,9 +8,6 @@ use crate::ir::index_of;
 
 /// A term with several users is compiled once, and its value is kept, if it is larger than this.
 const INLINE_SIZE: u32 = 12;
-
-/// Fewer cases than this are tested one by one.
-const TABLE_CASES: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -32,12 +27,6 @@ pub struct Compiler<'a> {
     parameters: Vec<Register>,
     /// The shared terms that are called, with their labels. The index is the memo's.
     routines: indexmap::IndexMap<TermId, Address, foldhash::fast::RandomState>,
-}
-
-/// A condition, seen as "`subject` has one of `values`, and `rest` hold".
-struct Test {
-    values: Vec<i64>,
-    rest: Vec<TermId>,
 }
 
 impl<'a> Compiler<'a> {
@@ -72,6 +61,10 @@ impl<'a> Compiler<'a> {
 
     pub fn is_parametric(&self, id: TermId) -> bool {
         self.facts[id.index()].parametric
+    }
+
+    pub fn is_shared(&self, id: TermId) -> bool {
+        self.facts[id.index()].shared
     }
 
     pub fn parameter(&self, parameter: ParameterId) -> Register {
@@ -150,7 +143,7 @@ impl<'a> Compiler<'a> {
 
     /// Jumps to `target` if the condition's value is `when`.
     pub fn jump(&mut self, condition: TermId, when: bool, target: Address) {
-        if self.facts[condition.index()].shared {
+        if self.is_shared(condition) {
             self.jump_on_value(condition, 1, when, target);
         } else {
             self.decide(condition, when, target);
@@ -201,7 +194,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Jumps to `target` if "`subject` is `value`" is `when`. The value is in the subject's range.
-    fn jump_on_value(&mut self, subject: TermId, value: i64, when: bool, target: Address) {
+    pub fn jump_on_value(&mut self, subject: TermId, value: i64, when: bool, target: Address) {
         let op = if let Term::Slot(slot) = self.core.terms[subject] {
             let field = self.layout.field(slot);
             let (word, mask, bits) = (field.word, field.place(), field.encode(value));
@@ -217,157 +210,4 @@ impl<'a> Compiler<'a> {
         };
         self.code.emit(op);
     }
-
-    /// Any condition as "this term has this value".
-    pub fn equation(&self, condition: TermId) -> (TermId, i64) {
-        match self.core.terms[condition] {
-            _ if self.facts[condition.index()].shared => (condition, 1),
-            Term::Not(operand) => (operand, 0),
-            Term::Compare(Comparison::Equal, left, right) => {
-                self.core.terms.as_constant(right).map_or((condition, 1), |value| (left, value))
-            }
-            _ => (condition, 1),
-        }
-    }
-
-    /// A disjunction as "this term has one of these values".
-    fn membership(&self, condition: TermId) -> Option<(TermId, Vec<i64>)> {
-        let Term::Any(parts) = &self.core.terms[condition] else { return None };
-        let subject = self.equation(*parts.first()?).0;
-        let values = parts.iter().map(|&part| self.equation(part)).map(|(s, v)| (s == subject).then_some(v));
-        Some((subject, values.collect::<Option<_>>()?))
-    }
-
-    /// Jumps to the label of the subject's value; the values differ. It never falls through.
-    pub fn switch(&mut self, subject: TermId, mut cases: Vec<(i64, Address)>, otherwise: Address) {
-        cases.sort_unstable();
-        if cases.len() < TABLE_CASES {
-            for &(value, label) in &cases {
-                self.jump_on_value(subject, value, true, label);
-            }
-            return self.code.emit(Op::Jump { target: otherwise });
-        }
-        if let Term::Slot(slot) = self.core.terms[subject]
-            && let field = self.layout.field(slot)
-            && is_dense(field.mask, &cases)
-        {
-            let table = self.code.table(spread(&cases, field.low, field.mask + 1, otherwise));
-            return self.code.emit(Op::SwitchField { table, field });
-        }
-        let on = self.value(subject);
-        self.bisect(on, &cases, otherwise);
-    }
-
-    fn bisect(&mut self, on: Register, cases: &[(i64, Address)], otherwise: Address) {
-        let (low, high) = (cases[0].0, cases[cases.len() - 1].0);
-        if is_dense(high.abs_diff(low), cases) {
-            let length = high.abs_diff(low) + 1;
-            let table = self.code.table(spread(cases, low, length + 1, otherwise));
-            return self.code.emit(Op::Switch { on, table, length: length as u32, low });
-        }
-        let (below, above) = cases.split_at(cases.len() / 2);
-        let (right, target) = (self.code.constant(above[0].0), self.code.label());
-        self.code.emit(Op::UnlessLess { left: on, right, target });
-        self.bisect(on, below, otherwise);
-        self.code.place(target);
-        self.bisect(on, above, otherwise);
-    }
-
-    /// The conjuncts of a condition that is not shared.
-    fn parts(&self, condition: TermId) -> Vec<TermId> {
-        match &self.core.terms[condition] {
-            Term::All(parts) if !self.facts[condition.index()].shared => parts.clone(),
-            _ => vec![condition],
-        }
-    }
-
-    fn test_of(&self, condition: TermId, subject: TermId) -> Option<Test> {
-        if let Some((tested, values)) = self.unshared_membership(condition) {
-            return (tested == subject).then_some(Test { values, rest: Vec::new() });
-        }
-        let mut rest = self.parts(condition);
-        let position = rest.iter().position(|&part| self.equation(part).0 == subject)?;
-        Some(Test { values: vec![self.equation(rest.remove(position)).1], rest })
-    }
-
-    fn unshared_membership(&self, condition: TermId) -> Option<(TermId, Vec<i64>)> {
-        if self.facts[condition.index()].shared { None } else { self.membership(condition) }
-    }
-
-    /// The subject that the first arms all test, and their tests, if a table is worth having.
-    fn leading_tests<T>(&self, arms: &[(TermId, T)]) -> Option<(TermId, Vec<Test>)> {
-        /// How many conjuncts of the first arm are tried as the subject.
-        const CANDIDATES: usize = 4;
-        let first = arms.first()?.0;
-        let subjects = match self.unshared_membership(first) {
-            Some((subject, _)) => vec![subject],
-            None => self.parts(first).iter().take(CANDIDATES).map(|&part| self.equation(part).0).collect(),
-        };
-        let tests = |subject| arms.iter().map_while(move |arm| self.test_of(arm.0, subject));
-        // Looking only so far keeps a long chain of arms from being read again for each of them.
-        let variety = |subject| {
-            let mut values: Vec<i64> = tests(subject).take(64).flat_map(|test| test.values).collect();
-            values.sort_unstable();
-            values.dedup();
-            values.len()
-        };
-        let (variety, subject) = subjects.into_iter().map(|subject| (variety(subject), subject)).max()?;
-        (variety >= TABLE_CASES).then(|| (subject, tests(subject).collect()))
-    }
-
-    /// Runs `body` of the first arm whose condition holds.
-    pub fn select<T>(
-        &mut self,
-        mut arms: &[(TermId, T)],
-        otherwise: &T,
-        mut body: impl FnMut(&mut Self, &T),
-    ) {
-        let end = self.code.label();
-        // An arm's writes do not reach the arms after it, but any of them may reach the end.
-        let (before, mut after) = (self.code.writes, self.code.writes);
-        let mut take = |this: &mut Self, arm: &T| {
-            body(this, arm);
-            this.code.emit(Op::Jump { target: end });
-            after.iter_mut().zip(this.code.writes).for_each(|(any, own)| *any = own.max(*any));
-            this.code.writes = before;
-        };
-        while let Some((condition, arm)) = arms.first() {
-            let past = self.code.label();
-            if let Some((subject, tests)) = self.leading_tests(arms) {
-                let mut first_with = HashMap::default();
-                let mut exits = Vec::new();
-                for test in tests.iter().rev() {
-                    let label = self.code.label();
-                    let later = test.values.iter().map(|&value| first_with.insert(value, label));
-                    exits.push((label, later.fold(None, Option::or).unwrap_or(past)));
-                }
-                self.switch(subject, first_with.into_iter().collect(), past);
-                for ((test, (_, arm)), &(label, next)) in tests.iter().zip(arms).zip(exits.iter().rev()) {
-                    self.code.place(label);
-                    self.require(&test.rest, next);
-                    take(self, arm);
-                }
-                arms = &arms[tests.len()..];
-            } else {
-                self.jump(*condition, false, past);
-                take(self, arm);
-                arms = &arms[1..];
-            }
-            self.code.place(past);
-        }
-        body(self, otherwise);
-        self.code.writes.iter_mut().zip(after).for_each(|(own, any)| *own = any.max(*own));
-        self.code.place(end);
-    }
-}
-
-/// Whether a table over `span + 1` values is small enough for these cases.
-fn is_dense(span: u64, cases: &[(i64, Address)]) -> bool {
-    span < 8 * cases.len() as u64 + 16
-}
-
-fn spread(cases: &[(i64, Address)], low: i64, length: u64, otherwise: Address) -> Vec<Address> {
-    let mut labels = vec![otherwise; length as usize];
-    cases.iter().for_each(|&(value, label)| labels[value.abs_diff(low) as usize] = label);
-    labels
 }

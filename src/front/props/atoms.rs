@@ -3,7 +3,7 @@
 use super::codes;
 use super::resolver::{Resolved, Resolver};
 use super::term::Truth;
-use super::token::{quote, unquote, unquoted};
+use super::token::{unquote, unquoted};
 use super::tree::{Kind, Node};
 use crate::diagnostic::Diagnostic;
 use crate::ir::interpret::{Environment, Interpreter};
@@ -85,7 +85,8 @@ impl<'a> Resolver<'a> {
                 diagnostic.suggest(&text, self.names.channels.keys())
             });
         };
-        let readings = channels.iter().map(|&channel| self.occurrence(node, channel, &pieces[length..]));
+        let readings =
+            channels.iter().map(|&channel| self.occurrence(node, &text, channel, &pieces[length..]));
         let readings: Vec<_> = readings.collect();
         if let Some(Err(diagnostic)) = readings.first().filter(|_| readings.iter().all(Result::is_err)) {
             return self.fail(diagnostic.clone());
@@ -93,13 +94,23 @@ impl<'a> Resolver<'a> {
         self.of_the_present(node, readings.into_iter().flatten())
     }
 
-    fn occurrence(&self, node: &Node, channel: ChannelId, mut rest: &[&str]) -> Result<Probe, Diagnostic> {
+    fn occurrence(
+        &self,
+        node: &Node,
+        text: &str,
+        channel: ChannelId,
+        mut rest: &[&str],
+    ) -> Result<Probe, Diagnostic> {
         let (name, sets) = (&self.model.channels[channel].name, &self.model.channels[channel].fields);
         let mut fields = Vec::new();
         while let Some(piece) = rest.first() {
             let Some(&set) = sets.get(fields.len()) else {
-                let message = format!("the model has no event `{}` with `.{piece}` there", quote(name));
-                let hint = format!("`{name}` carries {} value(s)", sets.len());
+                let message = format!("the model has no event `{text}`");
+                let hint = format!(
+                    "`{name}` carries {} value{}",
+                    sets.len(),
+                    if sets.len() == 1 { "" } else { "s" }
+                );
                 return Err(self.error(codes::UNKNOWN_NAME, node.span, message).hint(hint));
             };
             let (value, length) = self.field(set, rest).map_err(|choices| {

@@ -99,7 +99,16 @@ impl<'a> Resolver<'a> {
                 Ok(Some(value.unwrap_or_else(|| Term::plain(&mut self.model.exprs, truth))))
             }
             _ => Ok(match self.declared(node, &name)? {
-                Some(variable) if value.is_none() || has_names(&variable) => Some(variable),
+                Some(variable) if value.is_none() => Some(variable),
+                Some(variable) if has_names(&variable) => {
+                    let warning = Diagnostic::warning(
+                        codes::AMBIGUOUS_NAME,
+                        format!("`{name}` is both a variable and a value"),
+                    );
+                    let hint = format!("write `\"{name}\"` for the value");
+                    self.diagnostics.push(warning.label(node.span, "taken as the variable").hint(hint));
+                    Some(variable)
+                }
                 _ => value,
             }),
         }

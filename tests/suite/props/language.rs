@@ -100,7 +100,7 @@ fn no_word_is_reserved() {
             ("holds", "ltl G X + U = 3 & G X - 1 < 2 & G X-1 < 2 & G -X < 0"),
             ("holds", "ltl X in {1} & X \"X\" in 2..3"),
             ("holds", "ctl A & A[A U G] & A X G"),
-            ("holds", "ltl A &\nhost = F"),
+            ("holds", "ltl A &\nhost = 'F' & host != F"),
             ("holds", "ltl absence(before = 1) before G"),
         ],
     );

@@ -30,10 +30,10 @@ const PATTERNS: [Pattern; 13] = [
 const Q: u8 = 4;
 const R: u8 = 5;
 
-/// Words have at most 7 letters, so by `NEAR` each has shown all that it will start, and by `FAR`
+/// Words have at most 9 letters, so by `NEAR` each has shown all that it will start, and by `FAR`
 /// all that can follow from that.
-const NEAR: usize = 21;
-const FAR: usize = 50;
+const NEAR: usize = 27;
+const FAR: usize = 60;
 
 fn stretches(scope: Scope, word: &Lasso) -> Vec<Range<usize>> {
     let next = |atom, from| (from..FAR).find(|&at| word.holds(atom, at));
@@ -81,8 +81,8 @@ fn each_formula_means_what_its_pattern_says() {
     for (pattern, scope) in PATTERNS.into_iter().flat_map(|pattern| SCOPES.map(|scope| (pattern, scope))) {
         let formula = pattern.ltl(scope, &arguments(pattern, scope));
         let mut outcomes = [0, 0];
-        for _ in 0..1000 {
-            let mut word = Lasso::random(rng, 7);
+        for _ in 0..2000 {
+            let mut word = Lasso::random(rng, 9);
             // Scopes that close at once would test little.
             word.letters.iter_mut().for_each(|letter| *letter &= !(u8::from(rng.u8(..3) > 0) << R));
             let expected = stretches(scope, &word).into_iter().all(|it| holds_in(pattern, &word, it));

@@ -124,6 +124,11 @@ impl<'a> Graph<'a> {
         self.enabled.get(&node).map(Vec::as_slice)
     }
 
+    /// For a node that has been expanded.
+    pub fn moves_from(&self, node: NodeId) -> impl Iterator<Item = MoveId> {
+        self.enabled(node).into_iter().flatten().flat_map(move |&rule| self.tried[&(node, rule)].clone())
+    }
+
     /// Tries every rule at the node.
     pub fn expand(&mut self, node: NodeId) {
         if self.enabled.contains_key(&node) {

@@ -155,7 +155,7 @@ impl Formulas {
             let walks = suite_of(Some(pattern));
             let covered = covered(graph, &walks);
             Yield {
-                pattern,
+                pattern: pattern.name(),
                 formulas: self.list.iter().filter(|(it, _)| *it == pattern).count(),
                 counterexamples: found.iter().filter(|(it, _)| *it == pattern).count(),
                 tests: walks.len(),

@@ -1,8 +1,8 @@
-//! A suite as JSON, and a test as a script for SCION's test framework.
+//! A suite as JSON.
 
 use serde_json::{Value, json};
 
-use super::suite::{Experiment, Step, Suite, Test};
+use super::suite::{Experiment, Step, Suite};
 use crate::ir::ErrorKind;
 use crate::report;
 use crate::source::Place;
@@ -32,7 +32,7 @@ fn experiment(experiment: &Experiment) -> Value {
             "cost": it.cost,
             "transitions": it.transitions,
         });
-        (it.pattern.name(), figures)
+        (it.pattern, figures)
     });
     json!({
         "sets": experiment.sets,
@@ -88,17 +88,5 @@ impl Suite {
             summary["himost"] = experiment(it);
         }
         summary
-    }
-
-    /// `None` unless the test is of a chart, and needs nothing but its events.
-    pub fn scion(&self, test: &Test) -> Option<String> {
-        let steps: Vec<_> = test.steps.iter().map(|&step| &self.steps[step]).collect();
-        if steps.iter().any(|step| step.shown.active.is_empty() || !step.arrange.is_empty()) {
-            return None;
-        }
-        let (start, rest) = steps.split_first()?;
-        let event = |step: &&Step| json!({ "event": { "name": step.shown.event }, "nextConfiguration": step.shown.active });
-        let script = json!({ "initialConfiguration": start.shown.active, "events": rest.iter().map(event).collect::<Value>() });
-        Some(format!("{script:#}\n"))
     }
 }

@@ -3,7 +3,9 @@
 //! Every test is a walk in a [`graph::Graph`] of the reference interpreter's own steps, so its
 //! expected results are the model's by construction.
 
+mod beam;
 mod cone;
+mod files;
 mod goals;
 mod graph;
 mod himost;

@@ -1,10 +1,11 @@
 //! Plans a short suite: go on to the nearest thing not yet covered, or start afresh if that is nearer.
 //!
 //! The shortest suite is NP-hard to find. A small model is explored whole and planned many times,
-//! with ties broken at random. A large one is planned once, a cone at a time.
+//! with ties broken at random, and `beam` then tries to do better. A large one is planned once, a cone at a time.
 
 use fastrand::Rng;
 
+use super::beam::shorter;
 use super::cone::{Cone, cones, relaxed};
 use super::goals::GoalId;
 use super::graph::{Graph, Walk};
@@ -15,7 +16,7 @@ use crate::ir::interpret::Interpreter;
 /// A model is small if its graph weighs no more than this.
 const SMALL: usize = 1 << 20;
 
-const MAX_ATTEMPTS: usize = 400;
+const MAX_ATTEMPTS: usize = 100;
 
 /// Attempts times goals times moves stays under this.
 const EFFORT: usize = 2_000_000;
@@ -64,15 +65,21 @@ impl<'g, 'a> Planner<'g, 'a> {
     pub fn cover(&mut self, wanted: Vec<bool>, max_length: Option<usize>) -> Vec<Walk> {
         let work = wanted.len() * self.graph.moves.len();
         let attempts = if self.is_small { (EFFORT / work.max(1)).clamp(1, MAX_ATTEMPTS) } else { 1 };
+        let wanted: Vec<_> =
+            wanted.iter().zip(&self.impossible).map(|(&wanted, &never)| wanted && !never).collect();
         let attempt = |attempt| {
-            let open =
-                wanted.iter().zip(&self.impossible).map(|(&wanted, &impossible)| wanted && !impossible);
             let max_length = max_length.unwrap_or(usize::MAX);
-            let mut draft = Draft { open: open.collect(), walks: Vec::new(), is_closed: true, max_length };
+            let mut draft = Draft { open: wanted.clone(), walks: Vec::new(), is_closed: true, max_length };
             self.fill(&mut draft, attempt > 0);
             self.trimmed(draft.walks, &wanted)
         };
-        (0..attempts).map(attempt).min_by_key(|walks| (cost(walks), walks.len())).unwrap_or_default()
+        let best =
+            (0..attempts).map(attempt).min_by_key(|walks| (cost(walks), walks.len())).unwrap_or_default();
+        let is_free = max_length.is_none() && !self.graph.moves.iter().any(|step| step.needs_arranging);
+        (self.is_small && is_free)
+            .then(|| shorter(self.graph, &wanted, cost(&best)))
+            .flatten()
+            .unwrap_or(best)
     }
 
     /// Tests that need nothing arranged come first, and stay that way.

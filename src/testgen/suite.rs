@@ -1,14 +1,11 @@
 //! A suite as its users see it.
 
-use std::path::PathBuf;
-
 use indexmap::IndexSet;
 
+use super::Options;
 use super::goals::{GoalId, Kind};
 use super::graph::{Graph, MoveId, Walk};
-use super::{Options, Pattern, codes};
 use crate::check::{ErrorState, Narrator, Status, TraceStep, Visit};
-use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::ir::{MarkKind, Role};
 use crate::source::{Place, Sources};
 
@@ -72,7 +69,7 @@ pub struct Experiment {
 
 /// The suite that one pattern gives by itself.
 pub struct Yield {
-    pub pattern: Pattern,
+    pub pattern: &'static str,
     pub formulas: usize,
     pub counterexamples: usize,
     pub tests: usize,
@@ -161,28 +158,6 @@ impl Suite {
             Status::Success if is_open => Status::Undecided,
             status => status,
         }
-    }
-
-    /// The files that the options ask for, besides the suite itself.
-    pub fn files(&self, options: &Options, diagnostics: &mut Diagnostics) -> Vec<(PathBuf, String)> {
-        let formulas = self.experiment.as_ref().map(|experiment| experiment.formulas.clone());
-        let mut files = Vec::from_iter(options.formulas.clone().zip(formulas));
-        let Some(folder) = &options.scion else { return files };
-        for test in &self.tests {
-            match self.scion(test) {
-                Some(script) => files.push((folder.join(format!("{}.json", test.name)), script)),
-                None => {
-                    let warning = Diagnostic::warning(
-                        codes::NO_SCRIPT,
-                        format!("`{}` gets no SCION script", test.name),
-                    );
-                    diagnostics.push(
-                        warning.hint("a script only sends events to a chart, and this test needs more"),
-                    );
-                }
-            }
-        }
-        files
     }
 }
 

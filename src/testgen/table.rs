@@ -52,7 +52,7 @@ fn experiment(experiment: &Experiment, lines: &mut Vec<String>) {
     lines.push(format!("the covering array has {}\n", counted(experiment.rows, "row")));
     lines.push("pattern  formulas  counterexamples  tests  steps  transitions".into());
     lines.extend(experiment.yields.iter().map(|it| {
-        let name = it.pattern.name();
+        let name = it.pattern;
         format!(
             "{name:<7}{:>10}{:>17}{:>7}{:>7}{:>13}",
             it.formulas, it.counterexamples, it.tests, it.cost, it.transitions

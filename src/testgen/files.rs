@@ -32,7 +32,9 @@ impl Suite {
     /// The first steps of a test, as far as they are a chart's and need nothing but their events.
     fn scriptable(&self, test: &Test) -> Vec<&Step> {
         let steps = test.steps.iter().map(|&step| &self.steps[step]);
-        steps.take_while(|step| !step.shown.active.is_empty() && step.arrange.is_empty()).collect()
+        steps
+            .take_while(|step| !step.shown.active.is_empty() && step.arrange.is_empty() && !step.is_timer)
+            .collect()
     }
 }
 

@@ -17,6 +17,9 @@ fn step(step: &Step) -> Value {
     if !step.arrange.is_empty() {
         object["arrange"] = step.arrange.clone().into();
     }
+    if step.is_timer {
+        object["timer"] = true.into();
+    }
     if step.has_alternatives {
         object["nondeterministic"] = true.into();
     }

@@ -6,7 +6,8 @@ use super::Options;
 use super::goals::{GoalId, Kind};
 use super::graph::{Graph, MoveId, Walk};
 use crate::check::{ErrorState, Narrator, Status, TraceStep, Visit};
-use crate::ir::{MarkKind, Role};
+use crate::ir::interpret::Trail;
+use crate::ir::{MarkKind, Model, Role};
 use crate::source::{Place, Sources};
 
 pub struct Suite {
@@ -30,6 +31,8 @@ pub struct Test {
 pub struct Step {
     /// The stimulus, and what to expect after it.
     pub shown: TraceStep,
+    /// The event comes by itself, when time has passed.
+    pub is_timer: bool,
     /// What the tester must bring about.
     pub arrange: Vec<String>,
     /// The model may answer this stimulus in another way too.
@@ -165,27 +168,41 @@ fn describe(graph: &mut Graph<'_>, id: MoveId, sources: &Sources) -> Step {
     let model = graph.model();
     let (trail, origin) = (graph.moves[id].trail.clone(), graph.moves[id].origin);
     let rivals = origin.map_or(graph.starts.clone().collect(), |(node, _)| graph.moves_like(node, &trail));
-    let (step, state) = (&graph.moves[id], |step: MoveId| &graph.nodes[graph.moves[step].target].state);
-    // Outcomes that rest on something else being arranged are the tester's to rule out.
+    let state = |step: MoveId| &graph.nodes[graph.moves[step].target].state;
+    // Outcomes that rest on something being arranged are the tester's to rule out.
     let differs = |&rival: &MoveId| {
         let other = &graph.moves[rival];
-        !(step.needs_arranging || other.needs_arranging)
-            && (state(rival) != state(id) || other.trail.outputs != trail.outputs)
+        !other.needs_arranging && (state(rival) != state(id) || other.trail.outputs != trail.outputs)
     };
-    let marks = trail.marks.iter().map(|&mark| &model.marks[mark]);
-    let mut arrange: Vec<_> = marks
-        .filter(|mark| matches!(mark.kind, MarkKind::Arrangement | MarkKind::Guess { .. }))
-        .map(|mark| mark.label.clone())
-        .collect();
+    let has_alternatives = !graph.moves[id].needs_arranging && rivals.iter().any(differs);
     let is_timer =
         trail.event.as_ref().is_some_and(|event| model.channels[event.channel].role == Role::Timer);
-    if is_timer && !trail.marks.iter().any(|&mark| model.marks[mark].kind == MarkKind::Arrangement) {
-        arrange.insert(0, "wait for the timer".into());
-    }
+    let arrange = arrangements(model, &trail, has_alternatives);
     let narrator = Narrator::new(graph.machine.interpreter(), graph.machine.machine(), sources);
-    let has_alternatives = rivals.iter().any(differs);
     let shown = narrator.step(&Visit { trail: Some(trail), state: state(id).clone() });
-    Step { shown: TraceStep { guesses: Vec::new(), ..shown }, arrange, has_alternatives }
+    Step { shown: TraceStep { guesses: Vec::new(), ..shown }, is_timer, arrange, has_alternatives }
+}
+
+fn arrangements(model: &Model, trail: &Trail, has_alternatives: bool) -> Vec<String> {
+    let labels = |is_wanted: fn(&MarkKind) -> bool| {
+        let marks = trail.marks.iter().map(|&mark| &model.marks[mark]);
+        marks.filter(|mark| is_wanted(&mark.kind)).map(|mark| mark.label.clone()).collect::<Vec<_>>()
+    };
+    let mut arrangements = labels(|kind| *kind == MarkKind::Arrangement);
+    let mut causes = labels(|kind| matches!(kind, MarkKind::Guess { .. }));
+    // A chart leaves nothing to chance but what its host decides.
+    if has_alternatives && !model.locations.is_empty() {
+        causes.push("the host decides".into());
+    }
+    if !causes.is_empty() {
+        let outcome = match &labels(|kind| matches!(kind, MarkKind::Transition { .. }))[..] {
+            [] => "no transition fires".into(),
+            [only] => format!("`{only}` fires"),
+            several => format!("`{}` fire", several.join("` and `")),
+        };
+        arrangements.push(format!("see to it that {outcome} ({})", causes.join("; ")));
+    }
+    arrangements
 }
 
 fn why_not(graph: &Graph<'_>, id: GoalId, outcome: &Outcome, options: &Options) -> String {

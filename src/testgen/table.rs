@@ -16,7 +16,7 @@ fn counted(count: usize, noun: &str) -> String {
 
 fn stimulus(step: &Step, is_start: bool) -> String {
     match &step.shown.event {
-        Some(event) if step.shown.is_hidden => format!("({})", printable(event)),
+        Some(event) if step.shown.is_hidden || step.is_timer => format!("({})", printable(event)),
         Some(event) => printable(event),
         None if is_start => "(start)".into(),
         None => "(internal)".into(),

@@ -26,7 +26,7 @@ fn region(rng: &mut Rng, name: &str, depth: u32) -> String {
     while let Some(at) = text.find('@') {
         let mut events: Vec<_> = (0..6).collect();
         rng.shuffle(&mut events);
-        let transitions = events[..rng.usize(1..3)].iter().map(|event| {
+        let transitions = events[..rng.usize(0..3)].iter().map(|event| {
             format!(
                 "<transition event=\"{name}e{event}\" target=\"{}\"/>",
                 targets[rng.usize(..targets.len())]
@@ -37,25 +37,29 @@ fn region(rng: &mut Rng, name: &str, depth: u32) -> String {
     text
 }
 
-/// Each `@` is a place for transitions.
+/// Three states in a cycle. Each `@` is a place for more transitions.
 fn states(rng: &mut Rng, parent: &str, depth: u32, targets: &mut Vec<String>) -> String {
     let state = |index| {
         let id = format!("{parent}{index}");
         targets.push(id.clone());
+        let onward = format!("<transition event=\"{parent}next\" target=\"{parent}{}\"/>@", (index + 1) % 3);
         match if depth == 0 { 0 } else { rng.u8(..7) } {
-            0..4 => format!("<state id=\"{id}\">@</state>\n"),
+            0..4 => format!("<state id=\"{id}\">{onward}</state>\n"),
             4 => {
                 let mut region = |name| {
                     format!("<state id=\"{id}{name}\">{}</state>", region(rng, &format!("{id}{name}"), 0))
                 };
-                format!("<parallel id=\"{id}\">@{}{}</parallel>\n", region("a"), region("b"))
+                format!("<parallel id=\"{id}\">{onward}{}{}</parallel>\n", region("a"), region("b"))
             }
             _ => {
                 targets.extend([format!("{id}h"), format!("{id}h")]);
                 let kind = if rng.bool() { "deep" } else { "shallow" };
                 let history =
                     format!("<history id=\"{id}h\" type=\"{kind}\"><transition target=\"{id}0\"/></history>");
-                format!("<state id=\"{id}\">@{}{history}</state>\n", states(rng, &id, depth - 1, targets))
+                format!(
+                    "<state id=\"{id}\">{onward}{}{history}</state>\n",
+                    states(rng, &id, depth - 1, targets)
+                )
             }
         }
     };

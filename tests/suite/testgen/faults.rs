@@ -39,6 +39,6 @@ fn every_faulty_database_fails_the_covering_suite() {
 #[test]
 #[ignore = "slow"]
 fn most_faulty_random_charts_fail_the_covering_suite() {
-    let (faulty, [(_, by_cover), ..]) = experiment(&Vec::from_iter((0..20).map(charts::random)), 11);
+    let (faulty, [(_, by_cover), ..]) = experiment(&Vec::from_iter((0..20).map(charts::random)), 61);
     assert!(by_cover * 10 >= faulty * 9, "{by_cover} of {faulty}");
 }

@@ -20,7 +20,7 @@ async function passes(prepared, script) {
 async function main() {
   let [passed, failed] = [0, 0];
   for (const folder of process.argv.slice(2)) {
-    const model = await call((done) => scxml.pathToModel(`${folder}/chart.scxml`, done));
+    const model = await call((done) => scxml.pathToModel(fs.realpathSync(`${folder}/chart.scxml`), done));
     for (const name of fs.readdirSync(folder).filter((name) => name.endsWith(".json"))) {
       const prepared = await call((done) => model.prepare(done));
       if (await passes(prepared, JSON.parse(fs.readFileSync(`${folder}/${name}`)))) passed++;

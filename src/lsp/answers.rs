@@ -116,7 +116,7 @@ fn nest(mut symbols: &[&Symbol]) -> Vec<DocumentSymbol> {
         #[allow(deprecated, reason = "the struct has no default, so its deprecated field must be named")]
         level.push(DocumentSymbol {
             name: symbol.name.clone(),
-            detail: Some(symbol.ty.clone().unwrap_or_else(|| symbol.kind.noun().into())),
+            detail: Some(symbol.ty.clone().unwrap_or_else(|| symbol.kind.noun())),
             kind: symbol.kind.icon(),
             range: symbol.source.text.range(&symbol.extent),
             selection_range: symbol.source.text.range(&symbol.name_range),

@@ -6,7 +6,9 @@ use crate::report::text::printable;
 pub const FONT_FAMILY: &str = "Helvetica, Arial, 'Liberation Sans', Arimo, sans-serif";
 
 const WRAP_AT: usize = 36;
-const MAX_LINES_PER_ENTRY: usize = 4;
+/// A last line may be this much longer, so that a few letters get no line of their own.
+const WRAP_SLACK: usize = 6;
+const MAX_LINES_PER_ENTRY: usize = 5;
 const MAX_LINES: usize = 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +61,16 @@ pub struct Caption {
 }
 
 impl Caption {
+    /// The labels of an arrow that stands for several.
+    pub fn alternatives<'a>(labels: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut labels: Vec<String> = labels.into_iter().cloned().collect();
+        if labels.len() > 1 {
+            labels.iter_mut().filter(|label| label.is_empty()).for_each(|label| *label = "(no event)".into());
+            labels[1..].iter_mut().for_each(|label| label.insert_str(0, "or "));
+        }
+        Caption::new("", &labels)
+    }
+
     /// An empty name takes no line.
     pub fn new<'a>(name: &str, details: impl IntoIterator<Item = &'a String>) -> Self {
         let mut lines: Vec<_> = wrap(name).into_iter().map(|line| (Font::Name, line)).collect();
@@ -87,9 +99,12 @@ fn wrap(text: &str) -> Vec<String> {
         let after = |breaks: &str| {
             (WRAP_AT / 3..WRAP_AT).rev().find(|&index| breaks.contains(rest[index])).map(|index| index + 1)
         };
+        let before_guard = || (4..WRAP_AT).find(|&index| rest[index..].starts_with(&[' ', '[']));
         let length = match rest.len() {
-            short @ ..=WRAP_AT => short,
-            _ => after(" ").or_else(|| after(".,_(/")).unwrap_or(WRAP_AT),
+            short if short <= WRAP_AT + WRAP_SLACK => short,
+            _ => before_guard()
+                .or_else(|| [" ", ",(&|=", "._/"].into_iter().find_map(after))
+                .unwrap_or(WRAP_AT),
         };
         lines.push(rest[..length].iter().collect::<String>().trim().to_owned());
         rest = &rest[length..];

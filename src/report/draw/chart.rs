@@ -68,7 +68,8 @@ impl Chart {
                 _ => continue,
             };
             // A transition with no target is a line in its state's box.
-            if let Some(&node) = self.nodes.get(from).filter(|_| to.is_empty() && !trigger.is_empty()) {
+            if let Some(&node) = self.nodes.get(from).filter(|_| to.is_empty()) {
+                let trigger = if trigger.is_empty() { "no event" } else { trigger };
                 self.diagram.nodes[node].details.push(format!("on {trigger}"));
             }
             for ends in to.iter().map(|to| [from, to]) {

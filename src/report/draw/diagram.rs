@@ -69,7 +69,7 @@ impl Diagram {
     pub fn connect(&mut self, from: NodeId, to: NodeId, label: &str) -> usize {
         let entry = self.arrows.entry((from, to));
         let index = entry.index();
-        entry.or_default().extend((!label.is_empty()).then(|| label.to_owned()));
+        entry.or_default().insert(label.to_owned());
         index
     }
 

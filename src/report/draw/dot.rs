@@ -14,7 +14,7 @@ pub fn graph(diagram: &Diagram) -> String {
     );
     children[diagram.nodes.len()].iter().for_each(|&id| node(diagram, &children, id, "  ", &mut text));
     for (&(from, to), labels) in &diagram.arrows {
-        let mut attributes = vec![format!("label={}", quoted(&Caption::new("", labels)))];
+        let mut attributes = vec![format!("label={}", quoted(&Caption::alternatives(labels)))];
         for (attribute, end, other) in [("ltail", from, to), ("lhead", to, from)] {
             if !children[end].is_empty() && !diagram.ancestry(other).any(|outer| outer == end) {
                 attributes.push(format!("{attribute}=cluster{end}"));

@@ -61,7 +61,7 @@ pub fn picture(diagram: &Diagram, layout: &Layout) -> String {
     );
     for (index, ((&(from, _), labels), route)) in diagram.arrows.iter().zip(&layout.routes).enumerate() {
         let line = if route.points.is_empty() { self_loop(layout.nodes[from]) } else { line(route) };
-        let label = route.label.map_or(String::new(), |rect| label(&Caption::new("", labels), rect));
+        let label = route.label.map_or(String::new(), |rect| label(&Caption::alternatives(labels), rect));
         body += &format!(
             "<g class=\"arrow\" data-part=\"{}\">{}{line}{label}</g>\n",
             arrow_part(index),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::layers::{Joint, Kind, LOWER, Layers, UPPER};
 use super::{End, LOOP_REACH, PADDING, Piece, Plan, Point, Rect, Size, across, order};
-use crate::report::draw::diagram::NodeId;
+use crate::report::draw::diagram::{NodeId, Shape};
 
 /// An arrow runs straight for this long at a node, which leaves room for its head.
 const STUB: i32 = 7;
@@ -145,10 +145,18 @@ fn stack(plan: &Plan<'_>, layers: &Layers, lefts: &[i32], width: i32) -> Level {
         };
         let bottom = top + tallest + 2 * stub;
         for (item, &index) in items().zip(row) {
-            let is_region = matches!(item.kind, Kind::Node(node) if plan.diagram.is_region(node));
-            let size = Size { height: if is_region { tallest } else { item.size.height }, ..item.size };
-            let rect =
-                Rect { corner: Point { x: lefts[index], y: top + stub + (tallest - size.height) / 2 }, size };
+            let (y, height) = match item.kind {
+                Kind::Node(node) if plan.diagram.is_region(node) => (0, tallest),
+                Kind::Node(node) if plan.diagram.nodes[node].shape == Shape::Start => {
+                    (tallest - item.size.height, item.size.height)
+                }
+                Kind::Node(_) => ((item.annex.height - item.size.height).max(0) / 2, item.size.height),
+                _ => ((tallest - item.size.height) / 2, item.size.height),
+            };
+            let rect = Rect {
+                corner: Point { x: lefts[index], y: top + stub + y },
+                size: Size { height, ..item.size },
+            };
             let heights = match item.kind {
                 Kind::Node(_) => [[top, rect.corner.y], [rect.bottom(), bottom]],
                 _ => [[top, bottom]; 2],

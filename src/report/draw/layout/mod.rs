@@ -175,7 +175,7 @@ impl<'a> Plan<'a> {
         for (arrow, ((container, chains), labels)) in
             paths.into_iter().zip(diagram.arrows.values()).enumerate()
         {
-            let Caption { width, height, .. } = Caption::new("", labels);
+            let Caption { width, height, .. } = Caption::alternatives(labels);
             let label = (width > 0).then_some(Size { width: width + 8, height: height + 2 });
             match chains.iter().all(Vec::is_empty) {
                 true => plan.loops[container] = Some((arrow, label.unwrap_or_default())),

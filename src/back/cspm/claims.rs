@@ -170,23 +170,25 @@ impl Printer<'_> {
         let [test, watch, probe] =
             [kind, "Watch", "Probe"].map(|kind| self.names.bind(&format!("{kind}_{}", property.name)));
         let mark = self.names.mark();
-        let [state, phase, event, next] =
-            ["state", "phase", "event", "next"].map(|name| self.names.bind(name));
-        let (mut parameters, mut onwards, mut first) =
-            (vec![Code::from(&state)], vec![Code::from(&next)], vec![Code::from(&state)]);
-        let mut holds = Code::call(&test, [(&state).into()]);
+        let [state, phase, later, event, next] =
+            ["state", "phase", "later", "event", "next"].map(|name| Code::from(self.names.bind(name)));
+        let step = Code::tuple(vec![event.clone(), next.clone()]);
+        let mut choices = vec![Code::generator(step, ":", Code::call(&probes.steps, [state.clone()]))];
+        let (mut parameters, mut onwards, mut first) = (vec![state.clone()], vec![next], vec![state.clone()]);
+        let mut fails = Code::call(&test, [state.clone()]).negated();
         match asserted {
             Asserted::Watched(automaton) => {
                 items.push(Item::comment(
-                    "The phase of an automaton after it has seen a state; -1 is a violation.",
+                    "The phases that an automaton may take on seeing a state; -1 is a violation.",
                 ));
-                items.push(self.of_state(probes.written, &test, [(&phase).into()], |this| {
+                items.push(self.of_state(probes.written, &test, [phase.clone()], |this| {
                     this.advance(automaton, &phase)
                 }));
-                let after = Code::call(&test, [(&state).into(), (&phase).into()]);
-                holds = Code::compare(Code::int(0), "<=", after.clone());
-                parameters.push((&phase).into());
-                onwards.push(after);
+                let phases = Code::call(&test, [state.clone(), phase.clone()]);
+                fails = Code::call("member", [Code::int(-1), phases.clone()]);
+                choices.push(Code::generator(later.clone(), ":", phases));
+                parameters.push(phase);
+                onwards.push(later);
                 first.push(Code::int(0));
             }
             Asserted::Invariant(atoms) => items.push(self.of_state(probes.written, &test, [], |this| {
@@ -195,44 +197,32 @@ impl Printer<'_> {
             _ => {}
         }
         self.names.release(mark);
-        let pair = Code::generator(
-            format!("({event}, {next})").into(),
-            ":",
-            Code::call(&probes.steps, [(&state).into()]),
-        );
-        let go_on = Code::replicated(
-            "[]",
-            vec![pair],
-            Code::prefixed(event.into(), "->", Code::call(&watch, onwards)),
-        );
+        let go_on = Code::replicated("[]", choices, Code::prefixed(event, "->", Code::call(&watch, onwards)));
         let violation = Code::prefixed((&probes.violated).into(), "->", "STOP".into());
-        items.push(Item::define(&watch, parameters, Code::if_else(holds, go_on, violation)));
-        let start = Code::generator(state.into(), ":", (&probes.starts).into());
+        items.push(Item::define(&watch, parameters, Code::if_else(fails, violation, go_on)));
+        let start = Code::generator(state, ":", (&probes.starts).into());
         items.push(Item::define(&probe, [], Code::replicated("[]", vec![start], Code::call(&watch, first))));
         probe
     }
 
-    fn advance(&mut self, automaton: &Automaton<ExprId>, phase: &str) -> Code {
+    fn advance(&mut self, automaton: &Automaton<ExprId>, phase: &Code) -> Code {
         let number =
             |state: usize| Code::int(if automaton.states[state].accepting { -1 } else { state as i64 });
         let mut phases = Vec::new();
-        for (index, state) in automaton.states.iter().enumerate().filter(|(_, state)| !state.accepting) {
-            let mut arms = Vec::new();
+        for (index, state) in
+            automaton.states.iter().enumerate().filter(|&(index, state)| index == 0 || !state.accepting)
+        {
+            let mut targets = Vec::new();
             for edge in &state.edges {
                 let guard = edge
                     .guard
                     .iter()
                     .map(|literal| self.literal(automaton.atoms[literal.atom], literal.positive));
-                arms.push((Code::all(guard.collect()), number(edge.target)));
+                targets.push(Code::set_of(number(edge.target), guard.collect()));
             }
-            // Exactly one edge is enabled.
-            let last = arms.pop().map_or(number(index), |(_, target)| target);
-            phases.push((
-                Code::compare(phase.into(), "==", Code::int(index as i64)),
-                Code::cases(arms, last).at_least(Level::Atom),
-            ));
+            phases.push((Code::compare(phase.clone(), "==", Code::int(index as i64)), Code::union(targets)));
         }
-        let last = phases.pop().map_or(Code::int(-1), |(_, next)| next);
+        let last = phases.pop().map_or(Code::set([]), |(_, targets)| targets);
         Code::cases(phases, last)
     }
 }

@@ -286,7 +286,9 @@ impl Code {
                     true => inside.align(),
                     false => arena.line_().append(inside).nest(2),
                 };
-                arena.text(open).append(inside).append(*close).group()
+                // `{-` would open a comment.
+                let gap = if matches!(items.first(), Some(Code::Noted(..))) { " " } else { "" };
+                arena.text(open).append(gap).append(inside).append(*close).group()
             }
             Code::Infix(_, operator, operands) => {
                 let between = arena.text(" ").append(*operator).append(arena.line());

@@ -24,7 +24,7 @@ pub(super) enum Asserted {
     DeadlockFree,
     /// In every state, each of the atoms has the truth value given.
     Invariant(Vec<(ExprId, bool)>),
-    /// A deterministic automaton that accepts what violates the property.
+    /// An automaton that can reach its accepting state on what violates the property.
     Watched(Automaton<ExprId>),
     Omitted(Omission),
 }
@@ -37,7 +37,7 @@ pub(super) struct Plan {
     pub probed: Option<MachineId>,
     /// What a state with no step does to the probes' variables.
     pub repeat: Block,
-    /// An alphabetised parallel blocks error events, so they are looked for in the probed copy.
+    /// Error events are looked for in the probed copy: it has more, or an alphabetised parallel blocks them.
     pub errors_are_probed: bool,
     /// No step can settle forever.
     pub always_settles: bool,
@@ -71,6 +71,7 @@ pub(super) fn prepare(source: &Model, diagnostics: &mut Diagnostics) -> Result<(
         copy.properties.iter_mut().for_each(|property| property.doubts.clear());
         copy.fairness.clear();
         let mut copy = lower::compose::compose(&copy, diagnostics)?;
+        plan.errors_are_probed |= copy.errors.len() > source.errors.len();
         plan.repeat = lower::monitors(&mut copy).repeat;
         plan.probed = copy.sole_machine();
         let mut watched = asserted(&copy).into_iter();
@@ -106,7 +107,7 @@ fn asserted(model: &Model) -> Vec<Asserted> {
         let automaton = logic::bad_prefixes(&formula).map_err(|error| error.to_string())?;
         let automaton =
             automaton.ok_or("it is not a safety property: no finite trace shows that it fails")?;
-        Ok(Asserted::Watched(automaton.deterministic().map_err(|error| error.to_string())?))
+        Ok(Asserted::Watched(automaton))
     };
     let each = model.properties.iter().map(|property| match &property.claim {
         Claim::Assertion(_) => Asserted::AsWritten,

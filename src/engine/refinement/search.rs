@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 
 use super::normal::{self, Normal};
 use super::{Counterexample, Flaw, Outcome, cycles};
+use crate::engine::builtin::memory::headroom;
 use crate::engine::{Budget, Undecided};
 use crate::ir::interpret::Interpreter;
 use crate::ir::interpret::process::{Move, Space, TermId};
@@ -15,8 +16,11 @@ use crate::ir::{
     Assertion, ErrorKind, ErrorSite, Lifetime, Model, ProcessId, Semantics, Test, Value, index_of,
 };
 
-/// About four gigabytes, in the units of [`Space::load`].
-const MAX_LOAD: usize = 40_000_000;
+/// The bytes to allow for each unit of [`Space::load`]: a table that grows is there twice for a moment.
+const UNIT: u64 = 200;
+
+/// The memory taken to be free where the system does not tell.
+const USUAL_HEADROOM: u64 = 8 << 30;
 
 /// Holds a search to its budget.
 pub(super) struct Meter<'b> {
@@ -25,6 +29,8 @@ pub(super) struct Meter<'b> {
     states: usize,
     /// The entries of the normal form.
     kept: usize,
+    /// In units of load.
+    room: usize,
     ticks: u32,
 }
 
@@ -35,7 +41,7 @@ impl Meter<'_> {
         if let Some(most) = self.budget.max_states.filter(|&most| states > most) {
             return Err(Undecided(format!("there are more than {most} states; raise `--max-states`")));
         }
-        if space.load() + self.states / 2 + self.kept / 4 > MAX_LOAD {
+        if space.load() + self.states / 2 + self.kept / 4 > self.room {
             return Err(Undecided(format!(
                 "{states} states fill the memory allowed; bound the process's parameters"
             )));
@@ -99,7 +105,13 @@ pub(super) fn run<'a>(
     let mut search = Search {
         model: interpreter.model,
         space: Space::new(interpreter),
-        meter: Meter { budget, states: 0, kept: 0, ticks: 0 },
+        meter: Meter {
+            budget,
+            states: 0,
+            kept: 0,
+            room: (headroom().unwrap_or(USUAL_HEADROOM) / UNIT) as usize,
+            ticks: 0,
+        },
         test: assertion.test,
         semantics,
         normal: Normal::default(),

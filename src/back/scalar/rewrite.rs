@@ -124,7 +124,6 @@ impl Legaliser {
         let ([zero, one], range) = ([0, 1].map(|value| terms.int(value)), terms.domain(divisor).range);
         let is_choice = |id| matches!(terms[id], Term::Cases { .. } | Term::Lookup(..));
         if self.restrictions.combines_cases
-            && range.contains(0)
             && range.size() <= LISTED_DIVISORS
             && terms.reachable([divisor]).into_iter().any(is_choice)
         {

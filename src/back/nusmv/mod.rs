@@ -3,6 +3,7 @@
 mod execute;
 mod expression;
 mod formula;
+mod interleaving;
 mod keywords;
 mod system;
 mod table;
@@ -99,6 +100,11 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
         definitions.insert(id, names.namer.fresh(hint));
     }
 
+    let moves: Vec<_> = system
+        .moves
+        .iter()
+        .map(|step| step.picked.is_none().then(|| names.namer.fresh(&step.name)))
+        .collect();
     let expressions = Expressions { core, names, parameters, definitions, words };
     let file = writer::File {
         system: &system,
@@ -106,6 +112,7 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
         sharing: &sharing,
         tables: &tables,
         checks: &checks,
+        moves: &moves,
     };
     Ok(Translation {
         text: file.to_string(),

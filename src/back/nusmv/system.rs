@@ -8,8 +8,9 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use la_arena::ArenaMap;
 
-use super::execute::{Changes, ErrorSlot, Executor, select};
+use super::execute::{ErrorSlot, Executor, select};
 use super::formula::observe_stable;
+use super::interleaving;
 use crate::back::scalar::{self, Choices, Legaliser, Memo, Restrictions, add_slot, read, too_large, within};
 use crate::diagnostic::Diagnostic;
 use crate::ir::core::{Block, Core, Domain, Parameter, ParameterId, Rule, SlotId, Sort, Term, TermId};
@@ -47,14 +48,17 @@ pub struct Variable {
     pub slot: SlotId,
     pub term: TermId,
     pub initial: Option<i64>,
-    pub next: TermId,
+    /// `None` if the moves hold the updates.
+    pub next: Option<TermId>,
 }
 
 pub struct Move {
     pub name: String,
     pub scope: ScopeId,
-    /// The condition that the input picks it.
-    pub picked: TermId,
+    /// The condition that the input picks it, if there is such an input.
+    pub picked: Option<TermId>,
+    /// If there is none: the next value of each variable that it changes, by ascending position.
+    pub updates: Vec<(usize, TermId)>,
     pub guard: TermId,
     pub parameters: Vec<ParameterId>,
 }
@@ -66,16 +70,31 @@ struct Draft {
     parameters: Vec<ParameterId>,
     guard: TermId,
     body: Block,
+    is_ours: bool,
 }
 
 impl Draft {
     fn of(rule: &Rule, guard: TermId, last: Block) -> Draft {
         let (name, parameters) = (rule.name.clone(), rule.parameters.clone());
-        Draft { name, scope: rule.scope, parameters, guard, body: [rule.body.clone(), last].concat() }
+        Draft {
+            name,
+            scope: rule.scope,
+            parameters,
+            guard,
+            body: [rule.body.clone(), last].concat(),
+            is_ours: false,
+        }
     }
 
     fn ours(name: &str, guard: TermId, body: Block) -> Draft {
-        Draft { name: name.to_owned(), scope: Model::ROOT, parameters: Vec::new(), guard, body }
+        Draft {
+            name: name.to_owned(),
+            scope: Model::ROOT,
+            parameters: Vec::new(),
+            guard,
+            body,
+            is_ours: true,
+        }
     }
 }
 
@@ -117,8 +136,11 @@ impl System {
 
     /// Every term that is printed, once for each time.
     pub fn roots(&self) -> Vec<TermId> {
-        let variables = self.variables.iter().flat_map(|variable| [variable.term, variable.next]);
-        let moves = self.moves.iter().flat_map(|step| [step.picked, step.guard]);
+        let variables =
+            self.variables.iter().flat_map(|variable| variable.next.into_iter().chain([variable.term]));
+        let moves = self.moves.iter().flat_map(|step| {
+            step.updates.iter().map(|&(_, value)| value).chain(step.picked).chain([step.guard])
+        });
         let atoms = self.core.properties.iter().flat_map(|property| property.claim.atoms()).copied();
         let checks = self.checks.iter().map(|&(_, check)| check);
         variables
@@ -149,6 +171,17 @@ impl Builder {
 
     fn slots(&self) -> Vec<SlotId> {
         self.core.slots.iter().map(|(id, _)| id).collect()
+    }
+
+    /// Level by level, which is NuSMV's order of variables too. Everything depends on our own.
+    fn order(&self, phase: SlotId) -> Vec<SlotId> {
+        let levels = scalar::levels(&self.core, self.core.slots.values().map(|slot| slot.scope));
+        let ranks: HashMap<_, _> = levels.iter().map(|level| level.scope).zip(0..).collect();
+        let mut order = self.slots();
+        order.sort_by_key(|&slot| {
+            (slot != phase, slot != self.errors.slot, ranks[&self.core.slots[slot].scope])
+        });
+        order
     }
 
     fn initial_term(&mut self, slot: SlotId) -> TermId {
@@ -266,45 +299,54 @@ impl Builder {
             }
         };
 
-        let mut order = self.slots();
-        order.sort_by_key(|&slot| (slot != phase, slot != error));
-        let (kept, dropped): (Vec<_>, Vec<_>) = order.into_iter().partition(|&slot| self.is_variable(slot));
+        let (kept, dropped): (Vec<_>, Vec<_>) =
+            self.order(phase).into_iter().partition(|&slot| self.is_variable(slot));
         let mut values: ArenaMap<_, _> =
             kept.iter().map(|&slot| (slot, read(&mut self.core, slot))).collect();
         values.extend(dropped.iter().map(|&slot| (slot, self.initial_term(slot))).collect::<Vec<_>>());
         let fixed = Memo::from_iter(dropped.iter().map(|&slot| (read(&mut self.core, slot), values[slot])));
+        let variable = |&slot: &SlotId| {
+            let initial = if slot == phase {
+                Some(self.core.slots[phase].initial)
+            } else {
+                constants.get(slot).copied()
+            };
+            Variable { slot, term: values[slot], initial, next: None }
+        };
+        let mut variables: Vec<_> = kept.iter().map(variable).collect();
         values.insert(error, self.initial_term(error));
 
         let Builder { mut core, errors: error_slot } = self;
-        let domain = enumerate(&mut core, "move", drafts.iter().map(|draft| draft.name.clone()).collect());
-        let input = core.parameters.alloc(Parameter { name: "move".to_owned(), domain });
-        let input = core.terms.parameter(input, domain);
+        let mut finisher = Finisher::new(&mut core, fixed, stuck);
         let procedures = core.procedures.clone();
         let mut executor = Executor::new(&procedures, &error_slot, values);
-        let (mut moves, mut updates) = (Vec::new(), IndexMap::<SlotId, Vec<(TermId, TermId)>>::new());
-        for (draft, index) in drafts.into_iter().zip(0..) {
-            let changes: Changes = (executor.block(&mut core, &draft.body))
-                .ok_or_else(|| too_large(&format!("the effect of `{}`", draft.name)))?;
-            let picked = core.terms.is(input, index);
-            changes
-                .into_iter()
-                .for_each(|(slot, value)| updates.entry(slot).or_default().push((picked, value)));
-            let parameters = [draft.parameters, std::mem::take(&mut executor.chosen)].concat();
-            moves.push(Move { name: draft.name, scope: draft.scope, picked, guard: draft.guard, parameters });
+        let positions: HashMap<_, _> = kept.into_iter().zip(0..).collect();
+        let (mut moves, mut footprints) = (Vec::new(), Vec::new());
+        for Draft { name, scope, parameters, guard, body, is_ours } in drafts {
+            let changes = executor
+                .block(&mut core, &body)
+                .ok_or_else(|| too_large(&format!("the effect of `{name}`")))?;
+            let mut updates = Vec::new();
+            for (slot, value) in changes.into_iter().filter(|(slot, _)| positions.contains_key(slot)) {
+                let (value, unchanged) = (finisher.legaliser.term(&mut core, value), read(&mut core, slot));
+                updates
+                    .push((positions[&slot], clamp(&mut core, slot, value, unchanged, &mut Memo::default())));
+            }
+            updates.sort_unstable();
+            let guard = finisher.term(&mut core, guard);
+            // The guards of our own moves only say that no other move is possible.
+            let touched = updates.iter().flat_map(|&(position, value)| [variables[position].term, value]);
+            footprints.extend((!is_ours).then(|| touched.chain([guard]).collect()));
+            let parameters = [parameters, std::mem::take(&mut executor.chosen)].concat();
+            moves.push(Move { name, scope, picked: None, guard, parameters, updates });
         }
-
-        let mut finisher = Finisher::new(&mut core, fixed, stuck);
-        let mut variables = Vec::new();
-        for slot in kept {
-            let term = read(&mut core, slot);
-            let next = select(&mut core, updates.swap_remove(&slot).unwrap_or_default(), term);
-            let next = finisher.legaliser.term(&mut core, next);
-            let next = clamp(&mut core, slot, next, term, &mut Memo::default());
-            let initial =
-                if slot == phase { Some(core.slots[phase].initial) } else { constants.get(slot).copied() };
-            variables.push(Variable { slot, term, initial, next });
+        if !interleaving::pays(
+            &core.terms,
+            &Vec::from_iter(variables.iter().map(|variable| variable.term)),
+            &footprints,
+        ) {
+            pick_by_input(&mut core, &mut moves, &mut variables, &mut finisher.legaliser);
         }
-        moves.iter_mut().for_each(|step| step.guard = finisher.term(&mut core, step.guard));
 
         let now = read(&mut core, phase);
         let is_stable = core.terms.is(now, STABLE);
@@ -319,6 +361,22 @@ impl Builder {
         let notions = vec![(finisher.term(&mut core, stuck), "stuck"), (observed, "observable")];
         let initial = finisher.legaliser.term(&mut core, condition);
         Ok(System { core, variables, initial, moves, error, errors, checks, phase, notions })
+    }
+}
+
+/// Adds the input that picks a move, and makes each variable's next value a function of it.
+fn pick_by_input(core: &mut Core, moves: &mut [Move], variables: &mut [Variable], legaliser: &mut Legaliser) {
+    let domain = enumerate(core, "move", moves.iter().map(|step| step.name.clone()).collect());
+    let input = core.parameters.alloc(Parameter { name: "move".to_owned(), domain });
+    let input = core.terms.parameter(input, domain);
+    let mut cases = vec![Vec::new(); variables.len()];
+    for (step, index) in moves.iter_mut().zip(0..) {
+        let picked = *step.picked.insert(core.terms.is(input, index));
+        step.updates.drain(..).for_each(|(position, value)| cases[position].push((picked, value)));
+    }
+    for (variable, cases) in variables.iter_mut().zip(cases) {
+        let next = select(core, cases, variable.term);
+        variable.next = Some(legaliser.shorten(&mut core.terms, next));
     }
 }
 

@@ -72,7 +72,12 @@ pub fn choose(
         neighbours.entry(one).or_default().push(other);
         neighbours.entry(other).or_default().push(one);
     };
-    system.variables.iter().for_each(|variable| meet(variable.term, variable.next));
+    for variable in &system.variables {
+        variable.next.into_iter().for_each(|next| meet(variable.term, next));
+    }
+    for &(position, value) in system.moves.iter().flat_map(|step| &step.updates) {
+        meet(system.variables[position].term, value);
+    }
     let mut seeds = Vec::new();
     for &id in used {
         let domain = terms.domain(id);

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Formatter};
 
-use pretty::DocAllocator;
+use pretty::{Arena, DocAllocator};
 
 use super::expression::{Binding, Expressions};
+use super::interleaving::{Stretch, halves, unwritten};
 use super::system::{Move, System, Variable};
 use super::table::Tables;
 use crate::back::header::{Comments, Header, WIDTH};
-use crate::back::scalar::{Sharing, by_scope, kind_name, levels, render};
+use crate::back::scalar::{Doc, Sharing, by_scope, chain, kind_name, levels, render};
 use crate::ir::core::{Sort, Term, TermId};
 use crate::ir::{ErrorKind, Lifetime, MarkKind, Temporal};
 
@@ -19,6 +20,12 @@ pub struct File<'a> {
     pub sharing: &'a Sharing,
     pub tables: &'a Tables,
     pub checks: &'a [(ErrorKind, String)],
+    /// The name of each move's relation, unless an input picks it.
+    pub moves: &'a [Option<String>],
+}
+
+fn keeps(stretch: &Stretch) -> String {
+    format!("__keep_{}_to_{}", stretch.start + 1, stretch.end)
 }
 
 fn comment(f: &mut Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
@@ -41,6 +48,7 @@ impl fmt::Display for File<'_> {
         writeln!(f, "{}\nMODULE main", self.header())?;
         self.inputs(f)?;
         self.levels(f)?;
+        self.disjunction(f)?;
         self.initial(f)?;
         self.definitions(f)?;
         self.properties(f)
@@ -122,7 +130,7 @@ impl File<'_> {
         let mut inputs = self.sharing.used.clone();
         inputs.retain(|&id| matches!(terms[id], Term::Parameter(_)));
         let selector =
-            self.system.moves.first().and_then(|step| terms[step.picked].children().first().copied());
+            self.system.moves.first().and_then(|step| terms[step.picked?].children().first().copied());
         inputs.sort_by_key(|&id| Some(id) != selector);
         if !inputs.is_empty() {
             writeln!(f)?;
@@ -180,7 +188,8 @@ impl File<'_> {
             self.system.variables.iter().map(|variable| (core.slots[variable.slot].scope, variable)),
         );
         let mut fixed = by_scope(self.fixed().map(|(name, slot)| (slot.scope, (name, slot))));
-        let mut moves = by_scope(self.system.moves.iter().map(|step| (step.scope, step)));
+        let mut moves =
+            by_scope(self.system.moves.iter().zip(self.moves).map(|(step, name)| (step.scope, (step, name))));
         let is_shown = |kind: &MarkKind| matches!(kind, MarkKind::Transition { .. } | MarkKind::Guess { .. });
         let mut marks =
             by_scope(core.marks.values().filter(|mark| is_shown(&mark.kind)).map(|mark| (mark.scope, mark)));
@@ -203,11 +212,15 @@ impl File<'_> {
             };
             section(f, "DEFINE", fixed.map(|(name, slot)| format!("{name} := {};", value(slot))))?;
             section(f, "ASSIGN", variables.iter().flat_map(|variable| self.assignments(variable)))?;
-            moves
-                .remove(&level.scope)
-                .unwrap_or_default()
-                .into_iter()
-                .try_for_each(|step| self.guard(f, step))?;
+            let moves = moves.remove(&level.scope).unwrap_or_default();
+            section(
+                f,
+                "DEFINE",
+                moves.iter().filter_map(|&(step, name)| Some(self.relation(name.as_ref()?, step))),
+            )?;
+            for (step, _) in moves {
+                step.picked.map_or(Ok(()), |picked| self.guard(f, picked, step.guard))?;
+            }
         }
         Ok(())
     }
@@ -232,17 +245,28 @@ impl File<'_> {
         let initial = variable
             .initial
             .map(|value| format!("init({name}) := {};", self.expressions.constant(sort, value, declared)));
-        let next = render(WIDTH - 2, |arena| {
-            let value = self.expressions.value(arena, variable.next, declared, Binding::Loosest);
-            let value = match self.expressions.word(variable.next).zip(declared) {
-                Some((computed, declared)) if computed != declared => {
-                    arena.text("resize(").append(value).append(format!(", {})", declared.width))
-                }
-                _ => value,
-            };
-            arena.text(format!("next({name}) := ")).append(value.nest(2)).append(";")
+        let next = variable.next.map(|next| {
+            render(WIDTH - 2, |arena| {
+                arena
+                    .text(format!("next({name}) := "))
+                    .append(self.stored(arena, variable, next).nest(2))
+                    .append(";")
+            })
         });
-        initial.into_iter().chain([next])
+        initial.into_iter().chain(next)
+    }
+
+    /// A value, in the type that the variable is declared with.
+    fn stored<'a>(&self, arena: &'a Arena<'a>, variable: &Variable, value: TermId) -> Doc<'a> {
+        let declared = self.expressions.declared_word(variable.term);
+        let needed = if variable.next.is_some() { Binding::Loosest } else { Binding::Sum };
+        let doc = self.expressions.value(arena, value, declared, needed);
+        match self.expressions.word(value).zip(declared) {
+            Some((computed, declared)) if computed != declared => {
+                arena.text("resize(").append(doc).append(format!(", {})", declared.width))
+            }
+            _ => doc,
+        }
     }
 
     fn condition(&self, opening: &str, condition: TermId) -> String {
@@ -253,17 +277,61 @@ impl File<'_> {
         })
     }
 
-    fn guard(&self, f: &mut Formatter<'_>, step: &Move) -> fmt::Result {
+    fn guard(&self, f: &mut Formatter<'_>, picked: TermId, guard: TermId) -> fmt::Result {
         let terms = &self.system.core.terms;
-        match (terms.as_bool(step.picked), terms.as_bool(step.guard)) {
+        match (terms.as_bool(picked), terms.as_bool(guard)) {
             (_, Some(true)) => Ok(()),
-            (Some(_), _) => writeln!(f, "{}", self.condition("TRANS ", step.guard)),
-            (None, _) => writeln!(
-                f,
-                "{}",
-                self.condition(&(self.condition("TRANS ", step.picked) + " -> "), step.guard)
-            ),
+            (Some(_), _) => writeln!(f, "{}", self.condition("TRANS ", guard)),
+            (None, _) => {
+                writeln!(f, "{}", self.condition(&(self.condition("TRANS ", picked) + " -> "), guard))
+            }
         }
+    }
+
+    /// A move that no input picks, as a relation between a state and the next.
+    fn relation(&self, name: &str, step: &Move) -> String {
+        let System { core, variables, .. } = self.system;
+        let written: Vec<_> = step.updates.iter().map(|&(position, _)| position).collect();
+        render(WIDTH - 2, |arena| {
+            let guard = core.terms.as_bool(step.guard) != Some(true);
+            let guard = guard.then(|| self.expressions.condition(arena, step.guard, Binding::Comparison));
+            let updates = step.updates.iter().map(|&(position, value)| {
+                let variable = &variables[position];
+                arena
+                    .text(format!("next({}) = ", self.name(variable.term)))
+                    .append(self.stored(arena, variable, value))
+            });
+            let kept = unwritten(0..variables.len(), &written)
+                .into_iter()
+                .map(|stretch| arena.text(keeps(&stretch)));
+            let parts = chain(arena, guard.into_iter().chain(updates).chain(kept).collect(), " &");
+            arena.text(format!("{name} := ")).append(parts.nest(2)).append(";")
+        })
+    }
+
+    fn disjunction(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Some(moves) =
+            self.moves.iter().cloned().collect::<Option<Vec<_>>>().filter(|moves| !moves.is_empty())
+        else {
+            return Ok(());
+        };
+        let any = render(WIDTH, |arena| {
+            let moves = moves.into_iter().map(|name| arena.text(name)).collect();
+            arena.text("TRANS ").append(chain(arena, moves, " |").nest(2))
+        });
+        writeln!(f, "\n-- One move is made at a time\n{any}")?;
+        writeln!(f, "\n-- Each of these leaves a stretch of the variables as they are\nDEFINE")?;
+        let mut pending = Vec::from_iter(std::iter::once(0..self.system.variables.len()));
+        while let Some(stretch) = pending.pop() {
+            if let [only] = &self.system.variables[stretch.clone()] {
+                writeln!(f, "  {} := next({1}) = {1};", keeps(&stretch), self.name(only.term))?;
+            } else {
+                let [first, second] = halves(&stretch);
+                writeln!(f, "  {} := {} & {};", keeps(&stretch), keeps(&first), keeps(&second))?;
+                pending.extend([second, first]);
+            }
+        }
+        Ok(())
     }
 
     fn initial(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -13,6 +13,9 @@ use crate::ir::{ErrorId, MarkKind};
 /// SPIN's limit is 2,047 of its own statements, which are more than ours.
 const HEAVIEST: u64 = 900;
 
+/// A branch with more arms than this is long.
+const MANY_ARMS: usize = 16;
+
 /// A range of up to this many values is listed.
 const LISTED: u128 = 4;
 
@@ -75,9 +78,24 @@ impl Weight {
         }
     }
 
+    /// How many of the first weights fit one `d_step`, and their sum.
+    fn fitting(weights: impl Iterator<Item = Weight>) -> (usize, Weight) {
+        let sums = weights.scan(Weight::default(), |sum, weight| {
+            *sum = sum.plus(weight);
+            Some(*sum)
+        });
+        (1..).zip(sums).take_while(|(_, sum)| sum.fits_a_d_step()).last().unwrap_or_default()
+    }
+
     pub fn fits_a_d_step(self) -> bool {
         !self.chooses && self.statements <= HEAVIEST
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    InDStep,
+    Open,
 }
 
 pub struct Statements<'a> {
@@ -127,17 +145,12 @@ impl Statements<'_> {
     pub fn block(&self, block: &[Stmt]) -> Lines {
         let (mut lines, mut rest) = (Lines::new(), block);
         while let [first, others @ ..] = rest {
-            let mut sum = Weight::default();
-            let fits = |stmt: &&Stmt| {
-                let more = sum.plus(self.weight(std::slice::from_ref(stmt)));
-                more.fits_a_d_step().then(|| sum = more).is_some()
-            };
-            match rest.iter().take_while(fits).count() {
-                0 => {
-                    lines.extend(self.stmt(first, Self::block));
+            match Weight::fitting(rest.iter().map(|stmt| self.weight(std::slice::from_ref(stmt)))) {
+                (0, _) => {
+                    lines.extend(self.stmt(first, Place::Open));
                     rest = others;
                 }
-                length => {
+                (length, sum) => {
                     let stretch = self.plain(&rest[..length]);
                     lines.extend(if sum.statements > 1 { braced("d_step", stretch) } else { stretch });
                     rest = &rest[length..];
@@ -149,21 +162,27 @@ impl Statements<'_> {
 
     /// For a block that fits a `d_step`.
     pub fn plain(&self, block: &[Stmt]) -> Lines {
-        block.iter().flat_map(|stmt| self.stmt(stmt, Self::plain)).collect()
+        block.iter().flat_map(|stmt| self.stmt(stmt, Place::InDStep)).collect()
     }
 
-    fn stmt(&self, stmt: &Stmt, inner: fn(&Self, &[Stmt]) -> Lines) -> Lines {
+    fn inner(&self, block: &[Stmt], place: Place) -> Lines {
+        if place == Place::Open { self.block(block) } else { self.plain(block) }
+    }
+
+    fn stmt(&self, stmt: &Stmt, place: Place) -> Lines {
         let Expressions { core, names, .. } = self.expressions;
         match stmt {
             Stmt::Assign(slot, value) => {
                 vec![format!("{} = {};", names.slots[*slot], self.expressions.text(*value))]
             }
-            Stmt::Branch { arms, otherwise } => self.branch(arms, otherwise, inner),
+            Stmt::Branch { arms, otherwise } => self.branch(arms, otherwise, place),
             Stmt::Choose(slot) => self.any_of(*slot, core.slots[*slot].domain),
             Stmt::Fail(error) => self.assertion("false", *error),
             Stmt::Call(procedure) => match self.inlines.get(procedure) {
                 Some(name) => vec![format!("{name}();")],
-                None => [inner(self, &core.procedures[*procedure].body), vec!["skip;".to_owned()]].concat(),
+                None => {
+                    [self.inner(&core.procedures[*procedure].body, place), vec!["skip;".to_owned()]].concat()
+                }
             },
             Stmt::Mark(mark) => match core.marks[*mark].kind {
                 MarkKind::Silent | MarkKind::Entry(_) => Lines::new(),
@@ -182,24 +201,36 @@ impl Statements<'_> {
     }
 
     /// SPIN takes any option that holds, so only those that exclude each other share an `if`.
-    fn branch(
-        &self,
-        arms: &[(TermId, Vec<Stmt>)],
-        otherwise: &[Stmt],
-        inner: fn(&Self, &[Stmt]) -> Lines,
-    ) -> Lines {
+    fn branch(&self, arms: &[(TermId, Vec<Stmt>)], otherwise: &[Stmt], place: Place) -> Lines {
         match arms {
-            [] => return inner(self, otherwise),
+            [] => return self.inner(otherwise, place),
             [(condition, arm), later @ ..] if let [Stmt::Fail(error)] = arm[..] => {
                 let check = self.assertion(&self.expressions.negation(*condition), error);
-                return [check, self.branch(later, otherwise, inner)].concat();
+                return [check, self.branch(later, otherwise, place)].concat();
             }
             _ => {}
         }
         let (first, later) = arms.split_at(exclusive_prefix(&self.expressions.core.terms, arms));
-        let options =
-            first.iter().map(|(test, arm)| guarded(&self.expressions.text(*test), inner(self, arm)));
-        selection("if", "fi", options.chain([guarded("else", self.branch(later, otherwise, inner))]))
+        let option = |(test, arm): &(TermId, Vec<Stmt>), place| {
+            guarded(&self.expressions.text(*test), self.inner(arm, place))
+        };
+        let (mut options, mut rest) = (Vec::new(), first);
+        // A C compiler is slow on thousands of transitions, so the arms of a long branch share a few.
+        while let Some(next) = rest.first() {
+            let weights = rest.iter().map(|(_, arm)| self.weight(arm).plus(Weight::of(3)));
+            let length =
+                if place == Place::Open && first.len() > MANY_ARMS { Weight::fitting(weights).0 } else { 0 };
+            options.push(match length {
+                0 | 1 => option(next, place),
+                _ => braced(
+                    "d_step",
+                    selection("if", "fi", rest[..length].iter().map(|arm| option(arm, Place::InDStep))),
+                ),
+            });
+            rest = &rest[length.max(1)..];
+        }
+        options.push(guarded("else", self.branch(later, otherwise, place)));
+        selection("if", "fi", options)
     }
 
     fn any_of(&self, slot: SlotId, domain: Domain) -> Lines {

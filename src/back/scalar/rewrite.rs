@@ -109,14 +109,19 @@ impl Legaliser {
             }),
             _ => {
                 let rebuilt = rebuild(core, id, |core, operand| self.term(core, operand));
-                match core.terms[rebuilt].clone() {
-                    Term::Cases { arms, otherwise } => self.split(&mut core.terms, &arms, otherwise),
-                    _ => rebuilt,
-                }
+                self.shorten(&mut core.terms, rebuilt)
             }
         };
         self.memo.insert(id, result);
         result
+    }
+
+    /// Makes a tree of the term, if it is too long a list of cases.
+    pub fn shorten(&self, terms: &mut Terms, id: TermId) -> TermId {
+        match terms[id].clone() {
+            Term::Cases { arms, otherwise } => self.split(terms, &arms, otherwise),
+            _ => id,
+        }
     }
 
     /// The divisor's magnitude, or 1 where it is zero.

@@ -27,7 +27,7 @@ fn a_log_of_twenty_thousand_nodes() {
     assert_states(&sandbox, &["traces", "l.csv", "--run", "run"], 20_100);
     assert_verdict(
         &sandbox,
-        &["traces", "l.csv", "--run", "run", "--ctl", "AG (x = 8 & y = -3 -> AX y = -2 | AX end)"],
+        &["traces", "l.csv", "--run", "run", "--ctl", "AG (x = 8 & y = -3 -> AX (y = -2 | end))"],
         true,
     );
 }
@@ -119,4 +119,25 @@ fn a_count_that_nusmv_rounds_is_still_exact() {
     use spectrans::engine::{Budget, Engine, nusmv::NuSmv};
     let counts = NuSmv { path: None }.count(&grid(30, 2).0, &Budget::default()).unwrap();
     assert_eq!(counts.states, 3u128.pow(30));
+}
+
+#[test]
+#[ignore = "needs NuSMV"]
+fn many_regions_are_interleaved_without_an_input() {
+    let region = |n| {
+        let state = |from, to| {
+            format!(r#"<state id="{from}{n}"><transition event="e{n}" target="{to}{n}"/></state>"#)
+        };
+        format!(r#"<state id="r{n}">{}{}<state id="c{n}"/></state>"#, state("a", "b"), state("b", "c"))
+    };
+    let sandbox =
+        chart(&format!(r#"<parallel id="p">{}</parallel>"#, (0..20).map(region).collect::<String>()));
+    let formulas =
+        ["--ctl", "AF deadlock", "--ctl", "AG (In(a3) -> AX !In(c3))", "--ltl", "X X !(event(e0) & In(c0))"];
+    let smv = super::translate(&sandbox, &[&["scxml", "c.scxml"], &formulas[..]].concat(), "nusmv");
+    assert!(!smv.contains("IVAR"));
+    let check = sandbox.run(&[&["check", "c.scxml", "--json", "--engine", "nusmv"], &formulas[..]].concat());
+    assert_eq!(check.exits(1).verdicts(), ["holds", "holds", "fails"]);
+    let stats = sandbox.run(&["stats", "c.scxml", "--json", "--engine", "nusmv"]);
+    assert_eq!(stats.exits(0).json()["states"], 3u64.pow(20));
 }

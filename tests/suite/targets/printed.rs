@@ -45,10 +45,10 @@ fn settling_and_errors_are_spelled_out() {
 fn a_range_too_wide_for_spin_is_named() {
     let sandbox = chart(
         r#"<datamodel><data id="n" expr="0"/></datamodel>
-<state id="s"><transition event="up"><assign location="n" expr="n + 1"/></transition></state>"#,
+<state id="s"><transition event="up"><assign location="n" expr="n * n + 1"/></transition></state>"#,
     );
     sandbox
-        .run(&["scxml", "c.scxml", "--bound", "n=0..5000000000", "--to", "promela"])
+        .run(&["scxml", "c.scxml", "--bound", "n=0..100000", "--to", "promela"])
         .exits(2)
         .snapshot("targets", "too_wide");
 }

@@ -75,6 +75,7 @@ impl Chart {
     }
 }
 
+#[derive(Clone)]
 pub struct Interpreter<'c> {
     chart: &'c Chart,
     pub trace: i64,

@@ -15,8 +15,9 @@ use crate::front::chart::tree::{Chart, SessionId};
 use crate::ir::{Binary, EnumId, Enumeration, Expr, ExprId, Lifetime, Tag, Type, Value, VariableId};
 use crate::source::Span;
 
-/// A place that can hold more values than this, beyond the strings that the chart spells out, keeps none of them.
+/// A place that can hold more values than this, beyond the strings that the chart spells out, keeps only the first few.
 const MAX_COMPUTED: usize = 32;
+const MAX_KEPT_OF_MANY: usize = 2;
 /// A value whose expression is larger than this, written out, is unknown.
 const MAX_EXPRESSION: usize = 20_000;
 /// An integer with more values than this is left to the sizing stage.
@@ -313,7 +314,7 @@ impl Data<'_> {
         if shape.computed > MAX_COMPUTED && self.knowledge.overgrown.insert(name.clone()) {
             self.knowledge.is_misled = true;
         }
-        !self.knowledge.overgrown.contains(&name)
+        shape.computed <= MAX_KEPT_OF_MANY || !self.knowledge.overgrown.contains(&name)
     }
 
     /// The assignments that put a value in a place.

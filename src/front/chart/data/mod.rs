@@ -52,7 +52,7 @@ pub struct Knowledge {
     watched: IndexSet<StateId>,
     /// The pass under way has found something new, so its model is no good.
     pub grew: bool,
-    /// The places, by name, that keep no computed values.
+    /// The places, by name, that can hold too many computed values.
     overgrown: IndexSet<(SessionId, String)>,
     /// Some of it came from an assumption that has been dropped, and would only make the model larger.
     pub is_misled: bool,

@@ -14,7 +14,10 @@ use super::z::tables::Tables;
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::ir::interpret::Interpreter;
-use crate::ir::{Binary, Bound, ChannelId, Clause, EnumId, ErrorId, ErrorSite, Expr, ExprId, Extent, Interval, Model, Unary, Value};
+use crate::ir::{
+    Binary, Bound, ChannelId, Clause, EnumId, ErrorId, ErrorSite, Expr, ExprId, Extent, Interval, Model,
+    Unary, Value,
+};
 use crate::source::{Sources, Span};
 
 pub struct Compiler<'a> {
@@ -46,9 +49,33 @@ pub struct Cut {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(model: Model, script: &'a Script, sources: &'a Sources, bounds: &'a Bounds, diagnostics: &'a mut Diagnostics) -> Self {
-        let (types, toolkit, namespaces, channels, sums, windows, specs, unsized_sets, copies, z, errors) = Default::default();
-        Compiler { script, sources, bounds, diagnostics, model, types, toolkit, namespaces, channels, sums, windows, specs, unsized_sets, copies, z, errors }
+    pub fn new(
+        model: Model,
+        script: &'a Script,
+        sources: &'a Sources,
+        bounds: &'a Bounds,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
+        let (types, toolkit, namespaces, channels, sums, windows, specs, unsized_sets, copies, z, errors) =
+            Default::default();
+        Compiler {
+            script,
+            sources,
+            bounds,
+            diagnostics,
+            model,
+            types,
+            toolkit,
+            namespaces,
+            channels,
+            sums,
+            windows,
+            specs,
+            unsized_sets,
+            copies,
+            z,
+            errors,
+        }
     }
 
     pub fn namespace(&self, place: Place) -> &Namespace<'a> {
@@ -93,7 +120,11 @@ impl<'a> Compiler<'a> {
 
     pub fn unary(&mut self, op: Unary, operand: ExprId) -> ExprId {
         match (op, &self.model.exprs[operand]) {
-            (Unary::Field { index, .. }, Expr::Build(_, parts)) if parts.iter().all(|&part| self.is_atom(part)) => parts[index as usize],
+            (Unary::Field { index, .. }, Expr::Build(_, parts))
+                if parts.iter().all(|&part| self.is_atom(part)) =>
+            {
+                parts[index as usize]
+            }
             _ => self.model.exprs.unary(op, operand),
         }
     }
@@ -138,7 +169,10 @@ impl<'a> Compiler<'a> {
     pub fn is_atom(&self, expr: ExprId) -> bool {
         match &self.model.exprs[expr] {
             Expr::Build(_, parts) => parts.is_empty(),
-            other => matches!(other, Expr::Literal(_) | Expr::Constant(_) | Expr::Variable(_) | Expr::Local(_) | Expr::Values(_)),
+            other => matches!(
+                other,
+                Expr::Literal(_) | Expr::Constant(_) | Expr::Variable(_) | Expr::Local(_) | Expr::Values(_)
+            ),
         }
     }
 
@@ -165,11 +199,17 @@ impl<'a> Compiler<'a> {
         match self.model.exprs[set] {
             Expr::Constant(constant) => self.member_form(self.model.constants[constant].value, span),
             Expr::Values(ref ty) => Ok((Form::of_export(ty), true)),
-            Expr::Unary(Unary::Subsets, inner) => self.member_form(inner, span).map(|(form, exact)| (form.set(), exact)),
-            Expr::Binary(Binary::Range, low, high) => match (self.evaluate(low, span)?, self.evaluate(high, span)?) {
-                (Value::Int(low), Value::Int(high)) => Ok((Form::Int(Range::new(low, high.max(low))), low <= high)),
-                _ => Ok((Form::INT, false)),
-            },
+            Expr::Unary(Unary::Subsets, inner) => {
+                self.member_form(inner, span).map(|(form, exact)| (form.set(), exact))
+            }
+            Expr::Binary(Binary::Range, low, high) => {
+                match (self.evaluate(low, span)?, self.evaluate(high, span)?) {
+                    (Value::Int(low), Value::Int(high)) => {
+                        Ok((Form::Int(Range::new(low, high.max(low))), low <= high))
+                    }
+                    _ => Ok((Form::INT, false)),
+                }
+            }
             _ => {
                 let value = self.evaluate(set, span)?;
                 let form = Form::of_value(&value).element();
@@ -182,7 +222,8 @@ impl<'a> Compiler<'a> {
     /// What `--bound` and `--size` say of a choice. Each is only asked if the form could take it.
     pub fn given(&self, name: &str, form: &Form) -> (Option<Interval>, Option<u32>) {
         let names = || [name, name.trim_end_matches(['?', '!', '\''])].into_iter().rev();
-        let (ints, seqs) = (|part: &Form| matches!(part, Form::Int(_)), |part: &Form| matches!(part, Form::Seq(..)));
+        let (ints, seqs) =
+            (|part: &Form| matches!(part, Form::Int(_)), |part: &Form| matches!(part, Form::Seq(..)));
         let range = names().filter(|_| form.any_part(&ints)).find_map(|name| self.bounds.ranges.get(name));
         (range, names().filter(|_| form.any_part(&seqs)).find_map(|name| self.bounds.sizes.get(name)))
     }
@@ -200,8 +241,12 @@ impl<'a> Compiler<'a> {
 
     fn record_cut(&mut self, name: &str, whole: &Form, cut: &Form) {
         match (whole, cut) {
-            (Form::Int(whole), Form::Int(cut)) if whole != cut => self.record_bound(name, Extent::Range(Interval::new(cut.low, cut.high))),
-            (Form::Seq(_, whole), Form::Seq(_, Some(cut))) if *whole != Some(*cut) => self.record_bound(name, Extent::Size(*cut)),
+            (Form::Int(whole), Form::Int(cut)) if whole != cut => {
+                self.record_bound(name, Extent::Range(Interval::new(cut.low, cut.high)))
+            }
+            (Form::Seq(_, whole), Form::Seq(_, Some(cut))) if *whole != Some(*cut) => {
+                self.record_bound(name, Extent::Size(*cut))
+            }
             _ => {}
         }
         whole.parts().into_iter().zip(cut.parts()).for_each(|(whole, cut)| self.record_cut(name, whole, cut));
@@ -224,6 +269,9 @@ pub fn options_for(name: &str, whole: &Form) -> String {
     let name = name.trim_end_matches(['?', '!', '\'']);
     let range = whole.any_part(&|part| matches!(part, Form::Int(range) if !range.is_finite()));
     let size = whole.any_part(&|part| matches!(part, Form::Seq(_, None)));
-    let options = [(range || !size).then(|| format!("`--bound {name}=LO..HI`")), size.then(|| format!("`--size {name}=N`"))];
+    let options = [
+        (range || !size).then(|| format!("`--bound {name}=LO..HI`")),
+        size.then(|| format!("`--size {name}=N`")),
+    ];
     options.into_iter().flatten().collect::<Vec<_>>().join(" and ")
 }

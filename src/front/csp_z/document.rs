@@ -15,7 +15,8 @@ impl Compiler<'_> {
     /// `main` is another way to name the state.
     pub fn document(&mut self, options: &Options, main: Option<&str>) -> Outcome<()> {
         let schemas = self.schemas(None);
-        let init = options.init.as_deref().map(|name| named(&schemas, name, "--init", codes::INIT)).transpose()?;
+        let init =
+            options.init.as_deref().map(|name| named(&schemas, name, "--init", codes::INIT)).transpose()?;
         let state = match (options.state.as_deref(), main) {
             (Some(name), _) => named(&schemas, name, "--state", codes::STATE)?,
             (None, Some(name)) => named(&schemas, name, "--main", codes::STATE)?,
@@ -25,7 +26,10 @@ impl Compiler<'_> {
                 if schemas.is_empty() { error } else { error.hint("or name the state with `--state NAME`") }
             })?,
         };
-        let init = init.map_or_else(|| self.find_init(&schemas, state, "choose one with `--init NAME`"), |init| Ok(Some(init)))?;
+        let init = init.map_or_else(
+            || self.find_init(&schemas, state, "choose one with `--init NAME`"),
+            |init| Ok(Some(init)),
+        )?;
         self.warn_without_init(state, init, "name one with `--init NAME`");
         let operations = self.operations(&schemas, state, init, options)?;
         let machine = self.model.machine(&*state.name, state.span, Model::ROOT);
@@ -41,27 +45,49 @@ impl Compiler<'_> {
     pub fn warn_without_init(&mut self, state: &Declared, init: Option<&Declared>, remedy: &str) {
         if init.is_none() {
             let message = format!("`{}` has no initial schema, so it may start in any state", state.name);
-            self.diagnostics.push(Diagnostic::warning(codes::INIT, message).label(state.span, "the state").hint(remedy));
+            self.diagnostics
+                .push(Diagnostic::warning(codes::INIT, message).label(state.span, "the state").hint(remedy));
         }
     }
 
     /// Those that the user names; or else all that no other operation is built from.
-    fn operations(&mut self, schemas: &[Declared], state: &Declared, init: Option<&Declared>, options: &Options) -> Outcome<Vec<Declared>> {
-        let shaped = schemas.iter().filter(|schema| schema.operates_on(state) && init.is_none_or(|init| init.name != schema.name));
+    fn operations(
+        &mut self,
+        schemas: &[Declared],
+        state: &Declared,
+        init: Option<&Declared>,
+        options: &Options,
+    ) -> Outcome<Vec<Declared>> {
+        let shaped = schemas
+            .iter()
+            .filter(|schema| schema.operates_on(state) && init.is_none_or(|init| init.name != schema.name));
         let shaped: Vec<&Declared> = shaped.collect();
         let chosen: Vec<&Declared> = match &options.operations[..] {
-            [] => shaped.iter().copied().filter(|schema| !self.is_part_of(schema, shaped.iter().copied())).collect(),
-            names => names.iter().map(|name| named(schemas, name, "--operations", codes::OPERATION)).collect::<Outcome<_>>()?,
+            [] => shaped
+                .iter()
+                .copied()
+                .filter(|schema| !self.is_part_of(schema, shaped.iter().copied()))
+                .collect(),
+            names => names
+                .iter()
+                .map(|name| named(schemas, name, "--operations", codes::OPERATION))
+                .collect::<Outcome<_>>()?,
         };
-        let names = |schemas: &mut dyn Iterator<Item = &&Declared>| schemas.map(|schema| &*schema.name).collect::<Vec<_>>().join(", ");
+        let names = |schemas: &mut dyn Iterator<Item = &&Declared>| {
+            schemas.map(|schema| &*schema.name).collect::<Vec<_>>().join(", ")
+        };
         let start = init.map_or(String::new(), |init| format!(", and it starts as {} says", init.name));
         let notes = &mut self.model.about.notes;
         notes.push(format!("The state is {}{start}.", state.name));
-        let left_out = names(&mut shaped.iter().filter(|schema| chosen.iter().all(|chosen| chosen.name != schema.name)));
+        let left_out =
+            names(&mut shaped.iter().filter(|schema| chosen.iter().all(|chosen| chosen.name != schema.name)));
         if !left_out.is_empty() && options.operations.is_empty() {
-            notes.push(format!("These are parts of other operations, and not events (see --operations): {left_out}."));
+            notes.push(format!(
+                "These are parts of other operations, and not events (see --operations): {left_out}."
+            ));
         }
-        let unique: indexmap::IndexMap<_, _> = chosen.into_iter().map(|schema| (schema.name.clone(), schema.clone())).collect();
+        let unique: indexmap::IndexMap<_, _> =
+            chosen.into_iter().map(|schema| (schema.name.clone(), schema.clone())).collect();
         Ok(unique.into_values().collect())
     }
 
@@ -71,11 +97,17 @@ impl Compiler<'_> {
         let branches = self.operation(built, operation, forms.clone(), Setting::default())?;
         let mut channel = Channel::plain(&*operation.name, operation.span, Role::Offered);
         for (name, declared) in &forms {
-            let taken = branches.iter().fold(Form::Nothing, |all, branch| all.join(&branch.solution.scope.values[name].0.form));
+            let taken = branches
+                .iter()
+                .fold(Form::Nothing, |all, branch| all.join(&branch.solution.scope.values[name].0.form));
             let doubtful = branches.iter().any(|branch| !branch.solution.scope.values[name].1.is_empty());
             // A stand-in for a value that is missing need not be one of those declared.
             let form = if doubtful { declared.widened().narrowed(&taken) } else { declared.narrowed(&taken) };
-            channel.fields.push(self.values(&if declared.is_finite() && !doubtful { declared.clone() } else { form }));
+            channel.fields.push(self.values(&if declared.is_finite() && !doubtful {
+                declared.clone()
+            } else {
+                form
+            }));
         }
         let channel = self.model.channels.alloc(channel);
         let with_event = |branch: super::z::machine::Branch| {

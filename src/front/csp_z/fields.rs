@@ -28,10 +28,16 @@ impl<'a> Compiler<'a> {
         names_in(self.channels[&channel].declared)
     }
 
-    fn declared_fields(&mut self, declared: &'a ChannelType, place: Place) -> Outcome<(Vec<Field>, Vec<RecordField>)> {
+    fn declared_fields(
+        &mut self,
+        declared: &'a ChannelType,
+        place: Place,
+    ) -> Outcome<(Vec<Field>, Vec<RecordField>)> {
         let record = match declared {
             ChannelType::Dotted(None) => return Ok(Default::default()),
-            ChannelType::Dotted(Some(ty)) => return Ok((self.type_fields(ty, &self.namespace(place).frame.clone())?, Vec::new())),
+            ChannelType::Dotted(Some(ty)) => {
+                return Ok((self.type_fields(ty, &self.namespace(place).frame.clone())?, Vec::new()));
+            }
             ChannelType::Record(record) => record,
         };
         let mut fields = Vec::new();
@@ -43,18 +49,34 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn channel_fields(&mut self, id: ChannelId) -> Outcome<Rc<[Field]>> {
-        let (channel, name, span) = (self.channels[&id].clone(), self.model.channels[id].name.clone(), self.model.channels[id].span);
+        let (channel, name, span) =
+            (self.channels[&id].clone(), self.model.channels[id].name.clone(), self.model.channels[id].span);
         channel.fields.force(&name, span, || {
-            let ((mut fields, records), names) = (self.declared_fields(channel.declared, channel.place)?, self.field_names(id));
+            let ((mut fields, records), names) =
+                (self.declared_fields(channel.declared, channel.place)?, self.field_names(id));
             for (index, field) in fields.iter_mut().enumerate() {
                 if let Extent::Infinite(whole) = field.extent.clone() {
                     let option = names.get(index).map_or(name.clone(), |field| field.text.to_string());
                     let [inner, outer] = ["tried", "values"].map(|part| {
                         let ty = Type::set(whole.export());
-                        self.model.constants.alloc(Constant { name: format!("{option}_{part}"), span, scope: Model::ROOT, ty, value: field.set })
+                        self.model.constants.alloc(Constant {
+                            name: format!("{option}_{part}"),
+                            span,
+                            scope: Model::ROOT,
+                            ty,
+                            value: field.set,
+                        })
                     });
-                    (field.set, field.extent) = (self.model.exprs.add(Expr::Constant(outer)), Extent::Window(self.windows.len()));
-                    self.windows.push(Window { name: option, whole, needed: Form::Nothing, opened: false, inner, outer });
+                    (field.set, field.extent) =
+                        (self.model.exprs.add(Expr::Constant(outer)), Extent::Window(self.windows.len()));
+                    self.windows.push(Window {
+                        name: option,
+                        whole,
+                        needed: Form::Nothing,
+                        opened: false,
+                        inner,
+                        outer,
+                    });
                 }
             }
             self.z.records.extend((!records.is_empty()).then_some((id, records)));
@@ -64,27 +86,48 @@ impl<'a> Compiler<'a> {
     }
 
     /// Checks that a second declaration of a channel says the same as the first.
-    pub fn compare_channel(&mut self, id: ChannelId, again: &'a ChannelType, place: Place, span: Span) -> Outcome<()> {
+    pub fn compare_channel(
+        &mut self,
+        id: ChannelId,
+        again: &'a ChannelType,
+        place: Place,
+        span: Span,
+    ) -> Outcome<()> {
         let (first, (second, _)) = (self.channel_fields(id)?, self.declared_fields(again, place)?);
-        let names = [self.field_names(id), names_in(again)].map(|names| names.into_iter().map(|name| name.text).collect::<Vec<_>>());
+        let names = [self.field_names(id), names_in(again)]
+            .map(|names| names.into_iter().map(|name| name.text).collect::<Vec<_>>());
         let mut alike = first.len() == second.len() && (names[0] == names[1] || names[1].is_empty());
         for (first, second) in first.iter().zip(&second) {
-            alike = alike && self.types.unify(&first.ty, &second.ty) && match (&first.extent, &second.extent) {
-                (Extent::Window(window), Extent::Infinite(form)) => self.windows[*window].whole == *form,
-                (Extent::Finite, Extent::Finite) => first.set == second.set || self.evaluate(first.set, span)? == self.evaluate(second.set, span)?,
-                _ => false,
-            };
+            alike = alike
+                && self.types.unify(&first.ty, &second.ty)
+                && match (&first.extent, &second.extent) {
+                    (Extent::Window(window), Extent::Infinite(form)) => self.windows[*window].whole == *form,
+                    (Extent::Finite, Extent::Finite) => {
+                        first.set == second.set
+                            || self.evaluate(first.set, span)? == self.evaluate(second.set, span)?
+                    }
+                    _ => false,
+                };
         }
         let channel = &self.model.channels[id];
-        let error = Diagnostic::error(codes::CHANNEL_CLASH, format!("the channel `{}` is declared in two ways", channel.name));
-        let error = error.label(span, "here").label(channel.span, "and here").hint("specs share a channel, so give it the same fields in each, or rename one");
+        let error = Diagnostic::error(
+            codes::CHANNEL_CLASH,
+            format!("the channel `{}` is declared in two ways", channel.name),
+        );
+        let error = error
+            .label(span, "here")
+            .label(channel.span, "and here")
+            .hint("specs share a channel, so give it the same fields in each, or rename one");
         if alike { Ok(()) } else { Err(error) }
     }
 
     /// The values of a window that are tried, and the limit that it is to leave them.
     pub fn window_limit(&mut self, window: usize, span: Span) -> (ExprId, ErrorSite) {
         let Window { name, whole, inner, .. } = &self.windows[window];
-        let message = format!("`{name}` may carry infinitely many values, and only some are tried; choose them with {}", options_for(name, whole));
+        let message = format!(
+            "`{name}` may carry infinitely many values, and only some are tried; choose them with {}",
+            options_for(name, whole)
+        );
         (self.model.exprs.add(Expr::Constant(*inner)), ErrorSite::limit(message, span))
     }
 
@@ -94,18 +137,28 @@ impl<'a> Compiler<'a> {
             if opened || self.given(&name, &whole) != (None, None) {
                 let cut = self.cut(&name, &whole, &needed);
                 for (constant, form) in [(inner, cut.inner), (outer, cut.outer)] {
-                    (self.model.constants[constant].ty, self.model.constants[constant].value) = (Type::set(form.export()), self.values(&form));
+                    (self.model.constants[constant].ty, self.model.constants[constant].value) =
+                        (Type::set(form.export()), self.values(&form));
                 }
             }
         }
     }
 
     pub fn members(&mut self, id: EnumId) -> Outcome<Rc<Members>> {
-        let (sum, name, span) = (self.sums[&id].clone(), self.model.enumerations[id].name.clone(), self.model.enumerations[id].span);
-        let recursive = |error: Diagnostic| match error.code == codes::CIRCULAR.id && error.labels.first().is_some_and(|label| label.span == span) {
-            true => Diagnostic::error(codes::UNSUPPORTED, format!("`{name}` is recursive, and recursive types are not supported"))
-                .label(span, "here")
-                .hint("such a type has infinitely many values; use a sequence of bounded length"),
+        let (sum, name, span) = (
+            self.sums[&id].clone(),
+            self.model.enumerations[id].name.clone(),
+            self.model.enumerations[id].span,
+        );
+        let recursive = |error: Diagnostic| match error.code == codes::CIRCULAR.id
+            && error.labels.first().is_some_and(|label| label.span == span)
+        {
+            true => Diagnostic::error(
+                codes::UNSUPPORTED,
+                format!("`{name}` is recursive, and recursive types are not supported"),
+            )
+            .label(span, "here")
+            .hint("such a type has infinitely many values; use a sequence of bounded length"),
             false => error,
         };
         let members = sum.members.force(&name, span, || {
@@ -129,10 +182,19 @@ impl<'a> Compiler<'a> {
     fn variant_fields(&mut self, tag: Tag, declared: Variants<'a>, place: Place) -> Outcome<Vec<Field>> {
         match declared {
             Variants::Given | Variants::Plain => Ok(Vec::new()),
-            Variants::Free(_) => self.payload(tag)?.into_iter().map(|(set, ty)| self.term_field(set, ty).map(|(field, _)| field)).collect(),
+            Variants::Free(_) => self
+                .payload(tag)?
+                .into_iter()
+                .map(|(set, ty)| self.term_field(set, ty).map(|(field, _)| field))
+                .collect(),
             Variants::Datatype(variants) => {
-                let (env, types) = (self.namespace(place).frame.clone(), variants[tag.index as usize].operands(Chain::Dot));
-                Ok(types[1..].iter().map(|ty| self.type_fields(ty, &env)).collect::<Outcome<Vec<_>>>()?.concat())
+                let (env, types) =
+                    (self.namespace(place).frame.clone(), variants[tag.index as usize].operands(Chain::Dot));
+                Ok(types[1..]
+                    .iter()
+                    .map(|ty| self.type_fields(ty, &env))
+                    .collect::<Outcome<Vec<_>>>()?
+                    .concat())
             }
         }
     }
@@ -152,7 +214,10 @@ impl<'a> Compiler<'a> {
                 .label(span, "in this type")
                 .hint(format!("choose some with {}", options_for(&name, &whole))));
         }
-        let limit = ErrorSite::limit(format!("`{name}` is given a value that was cut off; raise {}", options_for(&name, &whole)), span);
+        let limit = ErrorSite::limit(
+            format!("`{name}` is given a value that was cut off; raise {}", options_for(&name, &whole)),
+            span,
+        );
         (field.set, field.extent) = (self.values(&inner), Extent::Cut(limit));
         Ok((inner, true))
     }
@@ -161,7 +226,10 @@ impl<'a> Compiler<'a> {
         let mut sets = Vec::new();
         for (index, fields) in (0..).zip(variants) {
             let mut clauses = Vec::new();
-            let values: Vec<ExprId> = fields.iter().map(|field| self.draw("x", Span::NONE, field.set, &field.ty, &mut clauses).expr).collect();
+            let values: Vec<ExprId> = fields
+                .iter()
+                .map(|field| self.draw("x", Span::NONE, field.set, &field.ty, &mut clauses).expr)
+                .collect();
             let member = self.model.exprs.build(Shape::Variant(Tag { enumeration, index }), values);
             sets.push(self.set_of(clauses, member));
         }

@@ -83,7 +83,9 @@ impl Range {
             None if self.is_finite() => self,
             None if self.has_low() && self.low > high => Range::new(self.low, self.low.saturating_add(high)),
             None if self.has_low() => Range::new(self.low, high),
-            None if self.has_high() && self.high < low => Range::new(self.high.saturating_sub(high), self.high),
+            None if self.has_high() && self.high < low => {
+                Range::new(self.high.saturating_sub(high), self.high)
+            }
             None => Range::new(low, if self.has_high() { self.high } else { high }),
         }
     }
@@ -238,7 +240,9 @@ impl Form {
     /// A copy with each direct part replaced; `f` is also told the part's position.
     pub fn map(&self, mut f: impl FnMut(usize, &Form) -> Form) -> Form {
         match self {
-            Form::Tuple(fields) => Form::Tuple(fields.iter().enumerate().map(|(at, part)| f(at, part)).collect()),
+            Form::Tuple(fields) => {
+                Form::Tuple(fields.iter().enumerate().map(|(at, part)| f(at, part)).collect())
+            }
             Form::Set(element) => f(0, element).set(),
             Form::Seq(element, longest) => f(0, element).seq(*longest),
             Form::Function(holder, key, value) => Form::function(*holder, f(0, key), f(1, value)),
@@ -256,11 +260,15 @@ impl Form {
         match (self, other) {
             (Form::Nothing, form) | (form, Form::Nothing) => form.clone(),
             (Form::Int(left), Form::Int(right)) => Form::Int(left.hull(*right)),
-            (Form::Seq(left, a), Form::Seq(right, b)) => left.join(right).seq(a.zip(*b).map(|(a, b)| a.max(b))),
+            (Form::Seq(left, a), Form::Seq(right, b)) => {
+                left.join(right).seq(a.zip(*b).map(|(a, b)| a.max(b)))
+            }
             (Form::Function(..), Form::Function(Holder::Pairs, ..)) => other.zip(self, Form::join),
             (Form::Function(..), Form::Function(..)) | (Form::Tuple(_), _) => self.zip(other, Form::join),
             (Form::Set(empty), form) | (form, Form::Set(empty)) if **empty == Form::Nothing => form.clone(),
-            (Form::Set(_) | Form::Seq(..) | Form::Function(..), _) => self.element().join(&other.element()).set(),
+            (Form::Set(_) | Form::Seq(..) | Form::Function(..), _) => {
+                self.element().join(&other.element()).set()
+            }
             _ => self.clone(),
         }
     }
@@ -315,7 +323,8 @@ impl Form {
 
     /// Whether every value of this form is one of `other`.
     pub fn is_within(&self, other: &Form) -> bool {
-        let parts_within = || self.parts().iter().zip(other.parts()).all(|(part, other)| part.is_within(other));
+        let parts_within =
+            || self.parts().iter().zip(other.parts()).all(|(part, other)| part.is_within(other));
         match (self, other) {
             (Form::Nothing, _) => true,
             (_, Form::Nothing) => false,
@@ -336,7 +345,9 @@ impl Form {
         Some(match self {
             Form::Nothing => 0,
             Form::Bool => 2,
-            Form::Int(range) => range.is_finite().then(|| range.high.abs_diff(range.low).saturating_add(1))?,
+            Form::Int(range) => {
+                range.is_finite().then(|| range.high.abs_diff(range.low).saturating_add(1))?
+            }
             Form::Enum(id) => {
                 let variants = model.enumerations[*id].variants.iter();
                 let counts = variants.map(|variant| {
@@ -346,9 +357,9 @@ impl Form {
                 counts.collect::<Option<Vec<_>>>()?.into_iter().fold(0, u64::saturating_add)
             }
             Form::Event => return None,
-            Form::Tuple(fields) => {
-                fields.iter().try_fold(1, |count: u64, field| Some(count.saturating_mul(field.count(model)?)))?
-            }
+            Form::Tuple(fields) => fields
+                .iter()
+                .try_fold(1, |count: u64, field| Some(count.saturating_mul(field.count(model)?)))?,
             Form::Set(element) => power(2, element.count(model)?),
             Form::Seq(element, longest) => {
                 let (each, longest) = (element.count(model)?, u64::from((*longest)?));
@@ -365,14 +376,18 @@ impl Form {
         match ty {
             Type::Any => Form::Nothing,
             Type::Bool => Form::Bool,
-            Type::Int(range) => Form::Int(range.map_or(Range::ALL, |range| Range::new(range.low, range.high))),
+            Type::Int(range) => {
+                Form::Int(range.map_or(Range::ALL, |range| Range::new(range.low, range.high)))
+            }
             Type::Enum(id) => Form::Enum(*id),
             Type::Event => Form::Event,
             Type::Tuple(fields) => Form::Tuple(fields.iter().map(Form::of_export).collect()),
             Type::Set(element) => Form::of_export(element).set(),
             Type::Seq { element, capacity } => Form::of_export(element).seq(*capacity),
             Type::Bag { element, .. } => Form::function(Holder::Map, Form::of_export(element), Form::INT),
-            Type::Map { key, value } => Form::function(Holder::Map, Form::of_export(key), Form::of_export(value)),
+            Type::Map { key, value } => {
+                Form::function(Holder::Map, Form::of_export(key), Form::of_export(value))
+            }
         }
     }
 
@@ -418,10 +433,12 @@ impl Form {
     /// this adds stand for all that were cut off.
     pub fn beyond(&self, cut: &Form, range: Option<Interval>, size: Option<u32>) -> Form {
         match (self, cut) {
-            (Form::Int(whole), Form::Int(cut)) if range.is_none() && !whole.is_finite() => Form::Int(match whole.has_high() {
-                true => Range::new(cut.low.saturating_sub(1), cut.high),
-                false => Range::new(cut.low, cut.high.saturating_add(1)),
-            }),
+            (Form::Int(whole), Form::Int(cut)) if range.is_none() && !whole.is_finite() => {
+                Form::Int(match whole.has_high() {
+                    true => Range::new(cut.low.saturating_sub(1), cut.high),
+                    false => Range::new(cut.low, cut.high.saturating_add(1)),
+                })
+            }
             (Form::Seq(element, None), Form::Seq(inner, longest)) if size.is_none() => {
                 element.beyond(inner, range, size).seq(longest.map(|longest| longest.saturating_add(1)))
             }

@@ -11,9 +11,9 @@ mod document;
 mod errors;
 mod fields;
 mod form;
-mod latex;
+pub(crate) mod latex;
 mod names;
-mod script;
+pub(crate) mod script;
 mod spec;
 mod system;
 mod toolkit;
@@ -49,7 +49,8 @@ pub fn read(paths: &[PathBuf], options: &Options, cx: &mut Context) -> Result<Mo
     cx.diagnostics.finish()?;
     let script = reader.finish();
     let main = cx.requests.main.as_deref().map(|text| (text, script::process_option("--main", text, cx)));
-    let mut model = Model::new(paths.first().and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy());
+    let mut model =
+        Model::new(paths.first().and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy());
     model.about.files.clone_from(&script.files);
     let compiler = Compiler::new(model, &script, cx.sources, cx.bounds, cx.diagnostics);
     compiler.run(options, main.as_ref().map(|(text, process)| (*text, process)))

@@ -2,7 +2,9 @@
 //!
 //! Relations are sets of pairs. A caller guards the operators that the source leaves undefined.
 
-use crate::ir::{Binary, Clause, Expr, ExprId, Fold, Function, FunctionId, LocalId, Model, Shape, Type, Unary, Value};
+use crate::ir::{
+    Binary, Clause, Expr, ExprId, Fold, Function, FunctionId, LocalId, Model, Shape, Type, Unary, Value,
+};
 use crate::source::Span;
 
 macro_rules! tools {
@@ -179,7 +181,8 @@ impl Writer<'_> {
             }
             Tool::IsSeq => {
                 let (one, count) = (self.int(1), self.unary(Unary::Card, first));
-                let (domain, indexes) = (self.call(Tool::Dom, &[first]), self.binary(Binary::Range, one, count));
+                let (domain, indexes) =
+                    (self.call(Tool::Dom, &[first]), self.binary(Binary::Range, one, count));
                 self.binary(Binary::Equal, domain, indexes)
             }
             Tool::Squash => {
@@ -242,7 +245,8 @@ impl Writer<'_> {
             _ => {
                 let (head, tail) = (self.unary(Unary::Head, items), self.unary(Unary::Tail, items));
                 let (entry, later) = (self.model.exprs.build(Shape::Map, [head]), self.call(tool, &[tail]));
-                let (done, empty) = (self.binary(Binary::Equal, length, zero), self.model.exprs.literal(Value::map([])));
+                let (done, empty) =
+                    (self.binary(Binary::Equal, length, zero), self.model.exprs.literal(Value::map([])));
                 let merged = self.binary(Binary::Override, entry, later);
                 self.model.exprs.if_else(done, empty, merged)
             }

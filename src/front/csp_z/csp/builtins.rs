@@ -14,7 +14,13 @@ use crate::ir::{self, Binary, ErrorId, ExprId, Fold, Shape, Type, Unary};
 use crate::source::Span;
 
 impl<'a> Compiler<'a> {
-    pub fn builtin(&mut self, builtin: Builtin, arguments: &'a [Expr], span: Span, env: &Env<'a>) -> Outcome<Item<'a>> {
+    pub fn builtin(
+        &mut self,
+        builtin: Builtin,
+        arguments: &'a [Expr],
+        span: Span,
+        env: &Env<'a>,
+    ) -> Outcome<Item<'a>> {
         let (name, arity) = builtin.signature();
         if builtin.is_process() {
             return Err(process_as_value(span));
@@ -26,7 +32,10 @@ impl<'a> Compiler<'a> {
             let (never, error) = (self.model.exprs.bool(false), self.raised(message, span));
             let empty = self.model.exprs.build(Shape::Seq, []);
             let anything = self.unary(Unary::Head, empty);
-            return Ok(Item::Value(Typed { expr: self.model.exprs.checked(never, error, anything), ty: self.types.fresh() }));
+            return Ok(Item::Value(Typed {
+                expr: self.model.exprs.checked(never, error, anything),
+                ty: self.types.fresh(),
+            }));
         }
         let items = arguments.iter().map(|argument| self.item(argument, env)).collect::<Outcome<Vec<_>>>()?;
         if let Some(item) = self.on_items(builtin, &items, span)? {
@@ -56,7 +65,8 @@ impl<'a> Compiler<'a> {
             (Builtin::Sets, [Item::Unbounded(form)]) => Item::Unbounded(form.clone().set()),
             (Builtin::Seqs, [set]) => Item::Unbounded(self.whole_form(set, span)?.seq(None)),
             (Builtin::Maps, [keys, values]) => {
-                let form = Form::function(Holder::Map, self.whole_form(keys, span)?, self.whole_form(values, span)?);
+                let form =
+                    Form::function(Holder::Map, self.whole_form(keys, span)?, self.whole_form(values, span)?);
                 self.all_of(form)
             }
             (Builtin::Member, [element, Item::Unbounded(form)]) => {
@@ -67,7 +77,9 @@ impl<'a> Compiler<'a> {
                         let low = self.model.exprs.int(range.low);
                         self.binary(Binary::AtMost, low, element.expr)
                     }
-                    _ if Form::of_export(&form.export()) != *form => return Err(unsupported("a test on this infinite set is", span)),
+                    _ if Form::of_export(&form.export()) != *form => {
+                        return Err(unsupported("a test on this infinite set is", span));
+                    }
                     _ => {
                         let set = self.values(form);
                         self.binary(Binary::Member, element.expr, set)
@@ -93,7 +105,8 @@ impl<'a> Compiler<'a> {
         use Builtin::*;
         let (key, value) = (self.types.fresh(), self.types.fresh());
         let (set, seq) = (key.clone().set(), key.clone().seq());
-        let (map, list) = (Ty::of(Sort::Map, [key.clone(), value.clone()]), key.clone().pair(value.clone()).seq());
+        let (map, list) =
+            (Ty::of(Sort::Map, [key.clone(), value.clone()]), key.clone().pair(value.clone()).seq());
         match builtin {
             Bool => (vec![], Ty::bool().set()),
             Events => (vec![], Ty::event().set()),
@@ -142,7 +155,8 @@ impl<'a> Compiler<'a> {
             (Builtin::Null, &[seq]) => self.has_size(Unary::Length, seq, 0),
             (Builtin::Concat, &[seqs]) => self.tool(Tool::Join, &[seqs]),
             (Builtin::InterAll, &[sets]) => {
-                let (defined, value) = (self.is_not_empty(Unary::Card, sets), self.tool(Tool::Intersect, &[sets]));
+                let (defined, value) =
+                    (self.is_not_empty(Unary::Card, sets), self.tool(Tool::Intersect, &[sets]));
                 self.partial(defined, value, "is the intersection of no sets", span)
             }
             (Builtin::Head | Builtin::Tail, &[seq]) => {
@@ -168,7 +182,8 @@ impl<'a> Compiler<'a> {
                 self.binary(Binary::Member, key, keys)
             }
             (Builtin::MapLookup, &[map, key]) => {
-                let (defined, value) = (self.on_values(Builtin::MapMember, values, span), self.binary(Binary::Get, map, key));
+                let (defined, value) =
+                    (self.on_values(Builtin::MapMember, values, span), self.binary(Binary::Get, map, key));
                 self.partial(defined, value, "looks up a key that the map does not have", span)
             }
             (Builtin::MapUpdate, &[map, key, value]) => {

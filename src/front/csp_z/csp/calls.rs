@@ -15,7 +15,9 @@ use crate::front::csp_z::errors::{Outcome, circular, counted};
 use crate::front::csp_z::script::ast::{Expr, Kind};
 use crate::front::csp_z::types::{Sort, Ty};
 use crate::front::syntax::{MAX_NESTING, too_deep};
-use crate::ir::{self, Constant, Definition, ExprId, Function, FunctionId, LocalId, Process, ProcessId, Type};
+use crate::ir::{
+    self, Constant, Definition, ExprId, Function, FunctionId, LocalId, Process, ProcessId, Type,
+};
 use crate::source::Span;
 
 /// How many copies one definition may have.
@@ -61,7 +63,12 @@ impl<'a> Compiler<'a> {
                 Ok(Item::Closure(Closure { lists: closure.lists + 1, ..closure }))
             }
             Item::Closure(closure) => {
-                let error = wrong_arity(&self.quote(callee.span), closure.wants().unwrap_or(0), arguments.len(), expr.span);
+                let error = wrong_arity(
+                    &self.quote(callee.span),
+                    closure.wants().unwrap_or(0),
+                    arguments.len(),
+                    expr.span,
+                );
                 Err(error.label(closure.definition().span, "defined here"))
             }
             other => Err(self.not_callable(&other, "a function", callee.span)),
@@ -74,12 +81,20 @@ impl<'a> Compiler<'a> {
                 self.copies.guessed |= self.types.is_unknown(&value.ty);
                 misplaced(&format!("`{}`", self.types.show(&value.ty, &self.model)), wanted, span)
             }
-            Item::Closure(_) | Item::Builtin(_) => misplaced("a function", wanted, span).hint("give it its arguments"),
+            Item::Closure(_) | Item::Builtin(_) => {
+                misplaced("a function", wanted, span).hint("give it its arguments")
+            }
             Item::Dotted(_) | Item::Unbounded(_) => misplaced("a value", wanted, span),
         }
     }
 
-    fn anonymous(&mut self, patterns: Option<&'a [Expr]>, body: &'a Expr, span: Span, env: &Env<'a>) -> Item<'a> {
+    fn anonymous(
+        &mut self,
+        patterns: Option<&'a [Expr]>,
+        body: &'a Expr,
+        span: Span,
+        env: &Env<'a>,
+    ) -> Item<'a> {
         Item::Closure(Closure::new(&env.with_group(Rc::new(Group::anonymous(patterns, body, span))), 0))
     }
 
@@ -87,23 +102,28 @@ impl<'a> Compiler<'a> {
         if !self.is_process(expr, env, &mut HashSet::default()) {
             return self.item(expr, env);
         }
-        Ok(expr.name().and_then(|name| self.defined(name, env)).unwrap_or_else(|| self.anonymous(None, expr, expr.span, env)))
+        Ok(expr
+            .name()
+            .and_then(|name| self.defined(name, env))
+            .unwrap_or_else(|| self.anonymous(None, expr, expr.span, env)))
     }
 
     /// What a name stands for, if it is a parameter or a definition.
     pub fn defined(&self, name: &str, env: &Env<'a>) -> Option<Item<'a>> {
         env.find(name).or_else(|| {
             let namespaces = Self::visible(env.place).map(|place| self.namespace(place));
-            namespaces.take_while(|namespace| !namespace.names.contains_key(name)).find_map(|namespace| namespace.frame.find(name))
+            namespaces
+                .take_while(|namespace| !namespace.names.contains_key(name))
+                .find_map(|namespace| namespace.frame.find(name))
         })
     }
 
     fn is_process(&mut self, expr: &'a Expr, env: &Env<'a>, seen: &mut HashSet<(Span, &'a str)>) -> bool {
         match &expr.kind {
             Kind::If(parts) => self.is_process(&parts[1], env, seen) || self.is_process(&parts[2], env, seen),
-            Kind::Let(bindings, body) => {
-                self.group(bindings, expr.span, env).is_ok_and(|group| self.is_process(body, &env.with_group(group), seen))
-            }
+            Kind::Let(bindings, body) => self
+                .group(bindings, expr.span, env)
+                .is_ok_and(|group| self.is_process(body, &env.with_group(group), seen)),
             Kind::Call(callee, _) | Kind::Lambda(_, callee) => self.is_process(callee, env, seen),
             Kind::Name(name) => match self.defined(name, env) {
                 Some(Item::Closure(closure)) => self.gives_process(&closure, seen),
@@ -146,7 +166,9 @@ impl<'a> Compiler<'a> {
                 }
                 self.call_function(&closure, span)
             }
-            Item::Builtin(builtin) if builtin.signature().1 == 0 => self.builtin(builtin, &[], span, &Env::default()),
+            Item::Builtin(builtin) if builtin.signature().1 == 0 => {
+                self.builtin(builtin, &[], span, &Env::default())
+            }
             other => Ok(other),
         }
     }
@@ -164,7 +186,13 @@ impl<'a> Compiler<'a> {
     }
 
     /// The closure with a new parameter for each of its values. `ty` is a tuple of their types.
-    fn parameterise(&mut self, closure: &Closure<'a>, names: &[&str], ty: &Ty, span: Span) -> Outcome<(Closure<'a>, Vec<LocalId>)> {
+    fn parameterise(
+        &mut self,
+        closure: &Closure<'a>,
+        names: &[&str],
+        ty: &Ty,
+        span: Span,
+    ) -> Outcome<(Closure<'a>, Vec<LocalId>)> {
         let definition = closure.definition();
         let copies = self.copies.counts.entry(definition.identity()).or_default();
         *copies += 1;
@@ -172,7 +200,8 @@ impl<'a> Compiler<'a> {
             return Err(endless(closure, span));
         }
         let types = self.types.parts(ty, &Sort::Tuple).unwrap_or_default();
-        let (locals, values): (Vec<_>, Vec<_>) = names.iter().zip(&*types).map(|(name, ty)| self.new_local(name, definition.span, ty)).unzip();
+        let (locals, values): (Vec<_>, Vec<_>) =
+            names.iter().zip(&*types).map(|(name, ty)| self.new_local(name, definition.span, ty)).unzip();
         Ok((Lifter::new(&self.model.exprs, &values).closure(closure), locals))
     }
 
@@ -187,7 +216,8 @@ impl<'a> Compiler<'a> {
         let at = found.unwrap_or(copies.len());
         if found.is_none() {
             let (parameters, result) = (self.types.instantiate(&seed), self.types.fresh());
-            let unfinished = Copy::Unfinished { parameters: parameters.clone(), result: result.clone(), id: None };
+            let unfinished =
+                Copy::Unfinished { parameters: parameters.clone(), result: result.clone(), id: None };
             self.copies.functions.entry(call.shape.clone()).or_default().push((seed, unfinished));
             self.copies.depth += 1;
             let copy = self.compile_function(closure, &call, at, &parameters, &result, span);
@@ -196,9 +226,13 @@ impl<'a> Compiler<'a> {
         }
         let (id, ty) = match self.copy(&call, at).clone() {
             Copy::Static(item) => return Ok(item),
-            Copy::Constant { expr, ty } => return Ok(Item::Value(Typed { expr, ty: self.types.instantiate(&ty) })),
+            Copy::Constant { expr, ty } => {
+                return Ok(Item::Value(Typed { expr, ty: self.types.instantiate(&ty) }));
+            }
             Copy::Failed(error) => return Err(called_at(error, &call, span)),
-            Copy::Unfinished { .. } if call.arguments.is_empty() || closure.lists == 0 => return Err(circular(closure.definition().name, span)),
+            Copy::Unfinished { .. } if call.arguments.is_empty() || closure.lists == 0 => {
+                return Err(circular(closure.definition().name, span));
+            }
             Copy::Unfinished { parameters, result, id } => {
                 let id = id.unwrap_or_else(|| self.new_function(closure));
                 *self.copy(&call, at) = Copy::Unfinished { parameters, result: result.clone(), id: Some(id) };
@@ -221,10 +255,26 @@ impl<'a> Compiler<'a> {
         let (definition, scope) = (closure.definition(), self.namespace(closure.frame.place).scope);
         let name = if definition.name.is_empty() { "lambda" } else { definition.name }.into();
         let body = self.model.exprs.bool(false);
-        self.model.functions.alloc(Function { name, span: definition.span, scope, parameters: Vec::new(), result: Type::Any, body, toolkit: false })
+        self.model.functions.alloc(Function {
+            name,
+            span: definition.span,
+            scope,
+            parameters: Vec::new(),
+            result: Type::Any,
+            body,
+            toolkit: false,
+        })
     }
 
-    fn compile_function(&mut self, closure: &Closure<'a>, call: &Call<'a>, at: usize, parameters: &Ty, result: &Ty, span: Span) -> Outcome<Copy<'a>> {
+    fn compile_function(
+        &mut self,
+        closure: &Closure<'a>,
+        call: &Call<'a>,
+        at: usize,
+        parameters: &Ty,
+        result: &Ty,
+        span: Span,
+    ) -> Outcome<Copy<'a>> {
         if self.copies.depth > MAX_NESTING {
             return Err(too_deep(span));
         }
@@ -241,15 +291,20 @@ impl<'a> Compiler<'a> {
         if locals.is_empty() {
             let (span, name) = closure.definition().identity();
             let (scope, ty) = (self.namespace(closure.frame.place).scope, self.types.export(result));
-            let constant = self.model.constants.alloc(Constant { name: name.into(), span, scope, ty, value: body.expr });
-            return Ok(Copy::Constant { expr: self.model.exprs.add(ir::Expr::Constant(constant)), ty: self.types.scheme(result) });
+            let constant =
+                self.model.constants.alloc(Constant { name: name.into(), span, scope, ty, value: body.expr });
+            return Ok(Copy::Constant {
+                expr: self.model.exprs.add(ir::Expr::Constant(constant)),
+                ty: self.types.scheme(result),
+            });
         }
         let id = match self.copy(call, at) {
             Copy::Unfinished { id: Some(id), .. } => *id,
             _ => self.new_function(closure),
         };
         let function = &mut self.model.functions[id];
-        (function.parameters, function.result, function.body) = (locals, self.types.export(result), body.expr);
+        (function.parameters, function.result, function.body) =
+            (locals, self.types.export(result), body.expr);
         Ok(Copy::Function { id, signature: self.types.scheme(&parameters.clone().pair(result.clone())) })
     }
 
@@ -282,7 +337,9 @@ impl<'a> Compiler<'a> {
             self.expect(&value.ty, result, body.span)?;
             arms.push((self.model.exprs.all(found.conditions), self.under_lets(&found.lets, value.expr)));
         }
-        let Some((last, value)) = arms.pop() else { return Err(unsupported("this definition is", definition.span)) };
+        let Some((last, value)) = arms.pop() else {
+            return Err(unsupported("this definition is", definition.span));
+        };
         let error = self.no_clause(closure);
         let otherwise = self.model.exprs.checked(last, error, value);
         Ok(Item::Value(Typed { expr: self.model.exprs.cases(arms, otherwise), ty: result.clone() }))
@@ -290,7 +347,10 @@ impl<'a> Compiler<'a> {
 
     fn no_clause(&mut self, closure: &Closure<'a>) -> ir::ErrorId {
         let (span, name) = closure.definition().identity();
-        self.fault(format!("no clause of `{}` matches its arguments", if name.is_empty() { "\\" } else { name }), span)
+        self.fault(
+            format!("no clause of `{}` matches its arguments", if name.is_empty() { "\\" } else { name }),
+            span,
+        )
     }
 
     pub fn call_process(&mut self, closure: &Closure<'a>, span: Span) -> Outcome<ProcessId> {
@@ -300,17 +360,24 @@ impl<'a> Compiler<'a> {
         }
         let call = self.take_apart(closure, span)?;
         let copies = self.copies.processes.get(&call.shape).cloned().unwrap_or_default();
-        let definition = match copies.into_iter().find(|(parameters, _)| self.types.unify(parameters, &call.ty)) {
-            Some((_, definition)) => definition,
-            None => {
-                let (inside, parameters) = self.parameterise(closure, &call.names, &call.ty, span)?;
-                let (scope, body) = (self.namespace(closure.frame.place).scope, self.model.system);
-                let definition = self.model.definitions.alloc(Definition { name: name.into(), span: defined_at, scope, parameters, body });
-                self.copies.processes.entry(call.shape).or_default().push((call.ty, definition));
-                self.copies.waiting.push_back((inside, definition));
-                definition
-            }
-        };
+        let definition =
+            match copies.into_iter().find(|(parameters, _)| self.types.unify(parameters, &call.ty)) {
+                Some((_, definition)) => definition,
+                None => {
+                    let (inside, parameters) = self.parameterise(closure, &call.names, &call.ty, span)?;
+                    let (scope, body) = (self.namespace(closure.frame.place).scope, self.model.system);
+                    let definition = self.model.definitions.alloc(Definition {
+                        name: name.into(),
+                        span: defined_at,
+                        scope,
+                        parameters,
+                        body,
+                    });
+                    self.copies.processes.entry(call.shape).or_default().push((call.ty, definition));
+                    self.copies.waiting.push_back((inside, definition));
+                    definition
+                }
+            };
         Ok(self.model.processes.alloc(Process::Call { definition, arguments: call.arguments, span }))
     }
 
@@ -368,7 +435,10 @@ impl<'a> Compiler<'a> {
         }
         match self.call_function(closure, span) {
             // `P = P` has no operator to tell it by.
-            Err(error) if error.code == codes::CIRCULAR.id && closure.definition().clauses.iter().all(|clause| clause.body.name().is_some()) => {
+            Err(error)
+                if error.code == codes::CIRCULAR.id
+                    && closure.definition().clauses.iter().all(|clause| clause.body.name().is_some()) =>
+            {
                 self.call_process(closure, span).map(Some)
             }
             other => other.map(|_| None),
@@ -383,7 +453,10 @@ fn called_at(error: Diagnostic, call: &Call, span: Span) -> Diagnostic {
 }
 
 fn endless(closure: &Closure, span: Span) -> Diagnostic {
-    let message = format!("the arguments of `{}` grow without end, or past what can be compiled", closure.definition().name);
+    let message = format!(
+        "the arguments of `{}` grow without end, or past what can be compiled",
+        closure.definition().name
+    );
     Diagnostic::error(codes::UNSUPPORTED, message)
         .label(span, "called here")
         .hint("a recursion may pass on a process or a function, but not build a larger one each time")

@@ -63,7 +63,10 @@ impl<'a> Compiler<'a> {
     /// The values that are joined by dots in this one.
     pub fn split(&mut self, value: Typed) -> Vec<Typed> {
         let Some(types) = self.types.parts(&value.ty, &Sort::Dotted) else { return vec![value] };
-        let part = |(index, ty): (usize, &Ty)| Typed { expr: self.field(value.expr, index, types.len()), ty: ty.clone() };
+        let part = |(index, ty): (usize, &Ty)| Typed {
+            expr: self.field(value.expr, index, types.len()),
+            ty: ty.clone(),
+        };
         types.iter().enumerate().map(part).collect()
     }
 
@@ -92,7 +95,11 @@ impl<'a> Compiler<'a> {
             let mut clauses = Vec::new();
             let row = self.draw("x", Span::NONE, set, &Ty::of(Sort::Dotted, types.to_vec()), &mut clauses);
             let part = self.field(row.expr, index, types.len());
-            Field { ty: ty.clone(), set: self.model.exprs.fold(Fold::Set, clauses, part), extent: Extent::Finite }
+            Field {
+                ty: ty.clone(),
+                set: self.model.exprs.fold(Fold::Set, clauses, part),
+                extent: Extent::Finite,
+            }
         };
         match types {
             [only] => vec![Field { ty: only.clone(), set, extent: Extent::Finite }],
@@ -110,15 +117,24 @@ impl<'a> Compiler<'a> {
             self.expect(&value.ty, &field.ty, span)?;
         }
         parts.push(part);
-        let Some((at, _)) = self.open_head(parts)?.filter(|(at, fields)| at + fields.len() + 1 == parts.len()) else { return Ok(()) };
-        let values: Vec<ExprId> = values_of(&parts.split_off(at + 1)).iter().map(|value| value.expr).collect();
+        let Some((at, _)) =
+            self.open_head(parts)?.filter(|(at, fields)| at + fields.len() + 1 == parts.len())
+        else {
+            return Ok(());
+        };
+        let values: Vec<ExprId> =
+            values_of(&parts.split_off(at + 1)).iter().map(|value| value.expr).collect();
         let whole = match parts.pop() {
-            Some(Part::Head(Head::Channel(channel))) => Typed { expr: self.model.exprs.build(Shape::Event(channel), values), ty: Ty::event() },
+            Some(Part::Head(Head::Channel(channel))) => {
+                Typed { expr: self.model.exprs.build(Shape::Event(channel), values), ty: Ty::event() }
+            }
             Some(Part::Head(Head::Constructor(tag))) => self.construct(tag, values, span)?,
             Some(Part::Partial(map) | Part::Value(map)) => {
                 let (key, keys) = (self.record(&values), self.unary(Unary::Keys, map.expr));
-                let (known, whole) = (self.binary(Binary::Member, key, keys), self.binary(Binary::Get, map.expr, key));
-                let error = self.fault(format!("`{}` is outside the set of its field", self.quote(span)), span);
+                let (known, whole) =
+                    (self.binary(Binary::Member, key, keys), self.binary(Binary::Get, map.expr, key));
+                let error =
+                    self.fault(format!("`{}` is outside the set of its field", self.quote(span)), span);
                 let ty = self.types.parts(&map.ty, &Sort::Partial).and_then(|types| types.last().cloned());
                 Typed { expr: self.model.exprs.checked(known, error, whole), ty: ty.unwrap_or(map.ty) }
             }
@@ -136,7 +152,10 @@ impl<'a> Compiler<'a> {
             };
             *value = self.kept_within(*value, field.set, site);
         }
-        Ok(Typed { expr: self.model.exprs.build(Shape::Variant(tag), values), ty: Ty::enumeration(tag.enumeration) })
+        Ok(Typed {
+            expr: self.model.exprs.build(Shape::Variant(tag), values),
+            ty: Ty::enumeration(tag.enumeration),
+        })
     }
 
     /// The value, or the error if it is outside a closed set.
@@ -202,14 +221,21 @@ impl<'a> Compiler<'a> {
             && values_of(rest).len() == rest.len()
         {
             let prefix = values_of(rest).iter().map(|value| value.expr).collect();
-            return Ok(Typed { expr: self.model.exprs.add(ir::Expr::Events(*channel, prefix)), ty: Ty::event().set() });
+            return Ok(Typed {
+                expr: self.model.exprs.add(ir::Expr::Events(*channel, prefix)),
+                ty: Ty::event().set(),
+            });
         }
         let Completion { clauses, whole, .. } = self.completion(item, span)?;
         Ok(Typed { expr: self.set_of(clauses, whole.expr), ty: whole.ty.set() })
     }
 
     pub fn set_of(&mut self, clauses: Vec<Clause>, member: ExprId) -> ExprId {
-        if clauses.is_empty() { self.model.exprs.build(Shape::Set, [member]) } else { self.model.exprs.fold(Fold::Set, clauses, member) }
+        if clauses.is_empty() {
+            self.model.exprs.build(Shape::Set, [member])
+        } else {
+            self.model.exprs.fold(Fold::Set, clauses, member)
+        }
     }
 
     /// The pairs of events that a renaming or a linked parallel stands for.
@@ -222,8 +248,12 @@ impl<'a> Compiler<'a> {
             self.expect(&whole.ty, &Ty::event(), left.span)?;
             let mut parts = Vec::new();
             self.extend_with(&mut parts, right, &env)?;
-            supplied.into_iter().try_for_each(|value| self.push(&mut parts, Part::Value(value), right.span))?;
-            let other = self.event(parts, right.span).map_err(|error| error.label(left.span, "it takes the fields that this lacks"))?;
+            supplied
+                .into_iter()
+                .try_for_each(|value| self.push(&mut parts, Part::Value(value), right.span))?;
+            let other = self
+                .event(parts, right.span)
+                .map_err(|error| error.label(left.span, "it takes the fields that this lacks"))?;
             let pair = self.record(&[whole.expr, other]);
             match [outer.clone(), clauses].concat() {
                 clauses if clauses.is_empty() => plain.push(pair),
@@ -238,9 +268,13 @@ impl<'a> Compiler<'a> {
 
     /// The parts as one whole event.
     pub fn event(&mut self, parts: Vec<Part>, span: Span) -> Outcome<ExprId> {
-        let misfit = |problem: &str| Diagnostic::error(codes::ARITY, format!("this event has too {problem} fields")).label(span, "here");
+        let misfit = |problem: &str| {
+            Diagnostic::error(codes::ARITY, format!("this event has too {problem} fields"))
+                .label(span, "here")
+        };
         if let Some(field) = self.wanted(&parts)? {
-            return Err(misfit("few").hint(format!("the next field is of type `{}`", self.types.show(&field.ty, &self.model))));
+            return Err(misfit("few")
+                .hint(format!("the next field is of type `{}`", self.types.show(&field.ty, &self.model))));
         }
         let values = values_of(&parts);
         let first = values.first().ok_or_else(|| misfit("few"))?;
@@ -250,7 +284,10 @@ impl<'a> Compiler<'a> {
 }
 
 fn values_of(parts: &[Part]) -> Vec<Typed> {
-    parts.iter().filter_map(|part| if let Part::Value(value) = part { Some(value.clone()) } else { None }).collect()
+    parts
+        .iter()
+        .filter_map(|part| if let Part::Value(value) = part { Some(value.clone()) } else { None })
+        .collect()
 }
 
 pub fn finished<'a>(parts: Vec<Part>) -> Item<'a> {

@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
 use crate::front::csp_z::errors::{counted, duplicate};
-use crate::front::csp_z::script::ast::{Binary, Binding, Chain, Expr, Field, Items, Kind, Links, Operator, Statement};
+use crate::front::csp_z::script::ast::{
+    Binary, Binding, Chain, Expr, Field, Items, Kind, Links, Operator, Statement,
+};
 use crate::source::Span;
 
 #[derive(Debug)]
@@ -53,16 +55,22 @@ pub struct Group<'a> {
 
 impl<'a> Group<'a> {
     pub fn anonymous(patterns: Option<&'a [Expr]>, body: &'a Expr, span: Span) -> Self {
-        let mut definition = Definition::new("", span, patterns.iter().map(|patterns| patterns.len()).collect());
+        let mut definition =
+            Definition::new("", span, patterns.iter().map(|patterns| patterns.len()).collect());
         definition.add(patterns.into_iter().flatten().collect(), body);
         Group { definitions: IndexMap::from([("", definition)]) }
     }
 
     /// `is_constant` tells channels and constructors, which a pattern does not bind.
-    pub fn add(&mut self, binding: &'a Binding, is_constant: impl Fn(&str) -> bool) -> Result<(), Diagnostic> {
+    pub fn add(
+        &mut self,
+        binding: &'a Binding,
+        is_constant: impl Fn(&str) -> bool,
+    ) -> Result<(), Diagnostic> {
         let Some((name, span, lists)) = heading(&binding.left) else {
             for (name, span) in variables(&binding.left).into_iter().filter(|(name, _)| !is_constant(name)) {
-                let mut definition = Definition { within: Some(&binding.left), ..Definition::new(name, span, Vec::new()) };
+                let mut definition =
+                    Definition { within: Some(&binding.left), ..Definition::new(name, span, Vec::new()) };
                 definition.add(Vec::new(), &binding.right);
                 if let Some(first) = self.definitions.insert(name, definition) {
                     return Err(duplicate(name, span, first.span));
@@ -71,15 +79,19 @@ impl<'a> Group<'a> {
             return Ok(());
         };
         let arities: Vec<usize> = lists.iter().map(|list| list.len()).collect();
-        let definition = self.definitions.entry(name).or_insert_with(|| Definition::new(name, span, arities.clone()));
+        let definition =
+            self.definitions.entry(name).or_insert_with(|| Definition::new(name, span, arities.clone()));
         if !definition.clauses.is_empty() && (arities.is_empty() || definition.arities.is_empty()) {
             return Err(duplicate(name, span, definition.span));
         }
         if definition.arities != arities {
             let count = |arities: &[usize]| counted(arities.iter().sum(), "parameter");
-            return Err(Diagnostic::error(codes::ARITY, format!("the clauses of `{name}` differ in their parameters"))
-                .label(span, count(&arities))
-                .label(definition.span, count(&definition.arities)));
+            return Err(Diagnostic::error(
+                codes::ARITY,
+                format!("the clauses of `{name}` differ in their parameters"),
+            )
+            .label(span, count(&arities))
+            .label(definition.span, count(&definition.arities)));
         }
         definition.add(lists.into_iter().flatten().collect(), &binding.right);
         Ok(())
@@ -89,7 +101,10 @@ impl<'a> Group<'a> {
     pub fn in_order(&self) -> Vec<usize> {
         fn visit(group: &Group, index: usize, seen: &mut HashSet<usize>, order: &mut Vec<usize>) {
             if seen.insert(index) {
-                let needed = group.definitions[index].free.keys().filter_map(|name| group.definitions.get_index_of(name));
+                let needed = group.definitions[index]
+                    .free
+                    .keys()
+                    .filter_map(|name| group.definitions.get_index_of(name));
                 needed.for_each(|needed| visit(group, needed, seen, order));
                 order.push(index);
             }
@@ -275,12 +290,14 @@ pub fn demanded(expr: &Expr) -> HashSet<&str> {
         Kind::Chain(Chain::And | Chain::Or, parts) => all(parts.first()),
         Kind::Tuple(parts) | Kind::Chain(_, parts) | Kind::Call(_, parts) => all(parts),
         Kind::Collection(_, Items::Listed(parts), statements) if statements.is_empty() => all(parts),
-        Kind::Unary(_, first) | Kind::Binary(Binary::Guard, first, _) | Kind::Prefix(first, _) => demanded(first),
+        Kind::Unary(_, first) | Kind::Binary(Binary::Guard, first, _) | Kind::Prefix(first, _) => {
+            demanded(first)
+        }
         Kind::Binary(_, left, right) => all([&**left, right]),
         Kind::If(parts) => &demanded(&parts[0]) | &(&demanded(&parts[1]) & &demanded(&parts[2])),
         Kind::Let(bindings, body) => {
             let mut names = demanded_with(bindings, body);
-            bindings.iter().flat_map(defined).for_each(|(name, _)| drop(names.remove(name)));
+            bindings.iter().flat_map(defined).for_each(|(name, _)| _ = names.remove(name));
             names
         }
         _ => HashSet::default(),
@@ -290,8 +307,9 @@ pub fn demanded(expr: &Expr) -> HashSet<&str> {
 /// As [`demanded`], for the inside of a `let`.
 pub fn demanded_with<'a>(bindings: &'a [Binding], body: &'a Expr) -> HashSet<&'a str> {
     let constants = bindings.iter().filter(|binding| !matches!(binding.left.kind, Kind::Call(..)));
-    let mut waiting: HashMap<&str, &Expr> =
-        constants.flat_map(|binding| defined(binding).into_iter().map(|(name, _)| (name, &binding.right))).collect();
+    let mut waiting: HashMap<&str, &Expr> = constants
+        .flat_map(|binding| defined(binding).into_iter().map(|(name, _)| (name, &binding.right)))
+        .collect();
     let (mut names, mut exprs) = (HashSet::default(), vec![body]);
     while let Some(expr) = exprs.pop() {
         for name in demanded(expr) {

@@ -77,15 +77,40 @@ builtins! {
 
 /// They make a process smaller, and leave its failures and divergences alone.
 const COMPRESSIONS: &[&str] = &[
-    "wbisim", "dbisim", "diamond", "normal", "normalise", "normalize", "lazynorm", "explicate", "lazyenumerate",
-    "tau_loop_factor", "model_compress",
+    "wbisim",
+    "dbisim",
+    "diamond",
+    "normal",
+    "normalise",
+    "normalize",
+    "lazynorm",
+    "explicate",
+    "lazyenumerate",
+    "tau_loop_factor",
+    "model_compress",
 ];
 
 /// Built into FDR, and not into this program.
 pub const FOREIGN_BUILTINS: &[&str] = &[
-    "BUFFER", "WEAK_BUFFER", "SIGNAL_BUFFER", "Char", "Proc", "show", "chase", "chase_nocache", "prioritise",
-    "prioritise_nocache", "prioritisepo", "deter", "loop", "failure_watchdog", "trace_watchdog", "mtransclose",
-    "relational_image", "relational_inverse_image", "transpose",
+    "BUFFER",
+    "WEAK_BUFFER",
+    "SIGNAL_BUFFER",
+    "Char",
+    "Proc",
+    "show",
+    "chase",
+    "chase_nocache",
+    "prioritise",
+    "prioritise_nocache",
+    "prioritisepo",
+    "deter",
+    "loop",
+    "failure_watchdog",
+    "trace_watchdog",
+    "mtransclose",
+    "relational_image",
+    "relational_inverse_image",
+    "transpose",
 ];
 
 impl Builtin {
@@ -124,19 +149,22 @@ impl<'a> Frame<'a> {
         Rc::new(Frame { group, parent: Some(self.clone()), place: self.place, ..Frame::default() })
     }
 
-    fn outwards(self: &Env<'a>) -> impl Iterator<Item = &Env<'a>> {
+    fn outwards<'e>(self: &'e Env<'a>) -> impl Iterator<Item = &'e Env<'a>> {
         std::iter::successors(Some(self), |frame| frame.parent.as_ref())
     }
 
     pub fn find(self: &Env<'a>, name: &str) -> Option<Item<'a>> {
         self.outwards().find_map(|frame| {
-            let defined = || Some(Item::Closure(Closure::new(frame, frame.group.definitions.get_index_of(name)?)));
+            let defined =
+                || Some(Item::Closure(Closure::new(frame, frame.group.definitions.get_index_of(name)?)));
             frame.items.borrow().get(name).cloned().or_else(defined)
         })
     }
 
     pub fn names(self: &Env<'a>) -> Vec<&'a str> {
-        let own = |frame: &Env<'a>| -> Vec<&'a str> { frame.items.borrow().keys().chain(frame.group.definitions.keys()).copied().collect() };
+        let own = |frame: &Env<'a>| -> Vec<&'a str> {
+            frame.items.borrow().keys().chain(frame.group.definitions.keys()).copied().collect()
+        };
         self.outwards().flat_map(own).collect()
     }
 }
@@ -172,10 +200,13 @@ impl<'a> Closure<'a> {
         while let Some(&index) = needed.get_index(next) {
             for &name in frame.group.definitions[index].free.keys() {
                 match frame.find(name) {
-                    Some(Item::Closure(other)) if other.lists == 0 && other.is_called(name) && Rc::ptr_eq(&other.frame, frame) => {
+                    Some(Item::Closure(other))
+                        if other.lists == 0 && other.is_called(name) && Rc::ptr_eq(&other.frame, frame) =>
+                    {
                         needed.insert(other.index);
                     }
-                    Some(Item::Closure(other)) if other.lists == 0 && other.is_called(name) && other.frame.closed => {}
+                    Some(Item::Closure(other))
+                        if other.lists == 0 && other.is_called(name) && other.frame.closed => {}
                     item => captured.extend(item.map(|item| (name, item))),
                 }
             }
@@ -200,7 +231,10 @@ pub enum Shape<'a> {
     Dotted(usize),
     Unbounded(Form),
     Builtin(Builtin),
-    Closure { definition: (Span, &'a str), arguments: usize },
+    Closure {
+        definition: (Span, &'a str),
+        arguments: usize,
+    },
     Captured(&'a str),
 }
 
@@ -223,12 +257,14 @@ impl<'a, 'e> Lifter<'a, 'e> {
 
     pub fn closure(&mut self, closure: &Closure<'a>) -> Closure<'a> {
         let definition = closure.definition();
-        self.shape.push(Shape::Closure { definition: definition.identity(), arguments: closure.arguments.len() });
+        self.shape
+            .push(Shape::Closure { definition: definition.identity(), arguments: closure.arguments.len() });
         let name = |at: usize| {
             let names = definition.clauses.iter().filter_map(|clause| clause.patterns.get(at)?.name());
             names.into_iter().next_back().unwrap_or("arg")
         };
-        let arguments = closure.arguments.iter().enumerate().map(|(at, item)| self.item(name(at), item, false)).collect();
+        let arguments =
+            closure.arguments.iter().enumerate().map(|(at, item)| self.item(name(at), item, false)).collect();
         if closure.frame.closed || self.shape.len() > MAX_SHAPE + self.values.len() * 2 {
             return Closure { arguments, ..closure.clone() };
         }
@@ -239,7 +275,13 @@ impl<'a, 'e> Lifter<'a, 'e> {
         }
         let Frame { group, place, .. } = &*closure.frame;
         let parent = closure.frame.outwards().find(|frame| frame.closed).cloned();
-        let frame = Rc::new(Frame { items: items.into(), group: group.clone(), parent, place: *place, closed: false });
+        let frame = Rc::new(Frame {
+            items: items.into(),
+            group: group.clone(),
+            parent,
+            place: *place,
+            closed: false,
+        });
         Closure { frame, arguments, ..closure.clone() }
     }
 
@@ -289,10 +331,20 @@ impl<'a, 'e> Lifter<'a, 'e> {
 #[derive(Clone, Debug)]
 pub enum Copy<'a> {
     /// Its parameters as a tuple, its result, and its id if it has turned out to be recursive.
-    Unfinished { parameters: Ty, result: Ty, id: Option<FunctionId> },
+    Unfinished {
+        parameters: Ty,
+        result: Ty,
+        id: Option<FunctionId>,
+    },
     /// `signature` pairs the parameters with the result.
-    Function { id: FunctionId, signature: Scheme },
-    Constant { expr: ExprId, ty: Scheme },
+    Function {
+        id: FunctionId,
+        signature: Scheme,
+    },
+    Constant {
+        expr: ExprId,
+        ty: Scheme,
+    },
     /// A constant that is no value of the IR.
     Static(Item<'a>),
     Failed(Diagnostic),

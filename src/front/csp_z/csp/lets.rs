@@ -18,13 +18,21 @@ impl<'a> Compiler<'a> {
             return Ok(group.clone());
         }
         let mut group = Group::default();
-        bindings.iter().try_for_each(|binding| group.add(binding, |name| self.head_named(name, env.place).is_some()))?;
+        bindings
+            .iter()
+            .try_for_each(|binding| group.add(binding, |name| self.head_named(name, env.place).is_some()))?;
         Ok(self.copies.groups.entry(span).or_insert(Rc::new(group)).clone())
     }
 
     /// What the body of a `let` sees, and the values to bind around it. A value that may fail and may
     /// not be needed stays a definition, and is evaluated where it is used.
-    pub fn enter_let(&mut self, bindings: &'a [Binding], body: &'a Expr, span: Span, env: &Env<'a>) -> Outcome<(Env<'a>, Vec<Clause>)> {
+    pub fn enter_let(
+        &mut self,
+        bindings: &'a [Binding],
+        body: &'a Expr,
+        span: Span,
+        env: &Env<'a>,
+    ) -> Outcome<(Env<'a>, Vec<Clause>)> {
         let frame = env.with_group(self.group(bindings, span, env)?);
         let (mut lets, mut demanded) = (Vec::new(), None);
         for index in frame.group.in_order() {
@@ -35,7 +43,9 @@ impl<'a> Compiler<'a> {
             let ((span, name), ty) = (closure.definition().identity(), self.types.fresh());
             let item = match self.function_body(&closure, &ty)? {
                 Item::Value(value) if !self.is_atom(value.expr) => {
-                    if self.may_raise(value.expr) && !demanded.get_or_insert_with(|| demanded_with(bindings, body)).contains(name) {
+                    if self.may_raise(value.expr)
+                        && !demanded.get_or_insert_with(|| demanded_with(bindings, body)).contains(name)
+                    {
                         continue;
                     }
                     let (local, named) = self.new_local(name, span, &value.ty);
@@ -70,22 +80,30 @@ impl<'a> Compiler<'a> {
     }
 
     /// The value that `name` has when `pattern` matches `whole`.
-    pub fn part_of(&mut self, name: &str, pattern: &'a Expr, whole: &'a Expr, env: &Env<'a>) -> Outcome<Item<'a>> {
+    pub fn part_of(
+        &mut self,
+        name: &str,
+        pattern: &'a Expr,
+        whole: &'a Expr,
+        env: &Env<'a>,
+    ) -> Outcome<Item<'a>> {
         let (whole, mut found) = (self.value(whole, env)?, Match::default());
         let mut lets = Vec::new();
-        let whole = self.named("whole", pattern.span, whole, &mut lets);
+        let whole = self.aliased("whole", pattern.span, whole, &mut lets);
         self.match_item(pattern, Item::Value(whole), env.place, &mut found)?;
-        let part = found.bound.swap_remove(name).ok_or_else(|| unsupported("this pattern is", pattern.span))?;
+        let part =
+            found.bound.swap_remove(name).ok_or_else(|| unsupported("this pattern is", pattern.span))?;
         let Typed { expr, ty } = self.as_value(part, pattern.span)?;
         found.lets.retain(|clause| clause.local().is_some_and(|local| self.model.locals[local].name == name));
         let (matches, expr) = (self.model.exprs.all(found.conditions), self.under_lets(&found.lets, expr));
-        let error = self.fault(format!("the value does not match `{}`", self.quote(pattern.span)), pattern.span);
+        let error =
+            self.fault(format!("the value does not match `{}`", self.quote(pattern.span)), pattern.span);
         let checked = self.model.exprs.checked(matches, error, expr);
         Ok(Item::Value(Typed { expr: self.under_lets(&lets, checked), ty }))
     }
 
     /// The value under a name of its own, unless it is as short as one.
-    pub fn named(&mut self, name: &str, span: Span, value: Typed, lets: &mut Vec<Clause>) -> Typed {
+    pub fn aliased(&mut self, name: &str, span: Span, value: Typed, lets: &mut Vec<Clause>) -> Typed {
         if self.is_atom(value.expr) {
             return value;
         }

@@ -32,7 +32,11 @@ fn not_a_pattern(span: Span) -> Diagnostic {
 
 fn listed(expr: &Expr, of: Bracket) -> Option<&[Expr]> {
     match &expr.kind {
-        Kind::Collection(bracket, Items::Listed(items), statements) if *bracket == of && statements.is_empty() => Some(items),
+        Kind::Collection(bracket, Items::Listed(items), statements)
+            if *bracket == of && statements.is_empty() =>
+        {
+            Some(items)
+        }
         _ => None,
     }
 }
@@ -44,12 +48,22 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn variable_in(&self, pattern: &'a Expr, place: Place) -> Option<&'a str> {
-        pattern.name().filter(|&name| self.head_named(name, place).is_none() && !matches!(name, "True" | "False"))
+        pattern
+            .name()
+            .filter(|&name| self.head_named(name, place).is_none() && !matches!(name, "True" | "False"))
     }
 
     /// Draws each member of a collection that matches, and brings the pattern's names into `env`.
-    pub fn draw_pattern(&mut self, pattern: &'a Expr, from: ExprId, ty: &Ty, clauses: &mut Vec<Clause>, env: &mut Env<'a>) -> Outcome<Typed> {
-        let value = self.draw(self.variable_in(pattern, env.place).unwrap_or("x"), pattern.span, from, ty, clauses);
+    pub fn draw_pattern(
+        &mut self,
+        pattern: &'a Expr,
+        from: ExprId,
+        ty: &Ty,
+        clauses: &mut Vec<Clause>,
+        env: &mut Env<'a>,
+    ) -> Outcome<Typed> {
+        let value =
+            self.draw(self.variable_in(pattern, env.place).unwrap_or("x"), pattern.span, from, ty, clauses);
         let mut found = Match::default();
         self.match_item(pattern, Item::Value(value.clone()), env.place, &mut found)?;
         if !found.conditions.is_empty() {
@@ -60,28 +74,47 @@ impl<'a> Compiler<'a> {
         Ok(value)
     }
 
-    pub fn match_item(&mut self, pattern: &'a Expr, item: Item<'a>, place: Place, found: &mut Match<'a>) -> Outcome<()> {
+    pub fn match_item(
+        &mut self,
+        pattern: &'a Expr,
+        item: Item<'a>,
+        place: Place,
+        found: &mut Match<'a>,
+    ) -> Outcome<()> {
         let span = pattern.span;
         if let Some(name) = self.variable_in(pattern, place) {
             let item = match item {
-                Item::Value(value) => Item::Value(self.named(name, span, value, &mut found.lets)),
+                Item::Value(value) => Item::Value(self.aliased(name, span, value, &mut found.lets)),
                 other => other,
             };
-            let twice = || Diagnostic::error(codes::DUPLICATE, format!("`{name}` is bound twice in one pattern")).label(span, "again here");
+            let twice = || {
+                Diagnostic::error(codes::DUPLICATE, format!("`{name}` is bound twice in one pattern"))
+                    .label(span, "again here")
+            };
             return found.bound.insert(name, item).map_or(Ok(()), |_| Err(twice()));
         }
         match &pattern.kind {
             Kind::Wildcard => return Ok(()),
             Kind::Binary(ast::Binary::Both, left, right) => {
-                return self.match_item(left, item.clone(), place, found).and_then(|()| self.match_item(right, item, place, found));
+                return self
+                    .match_item(left, item.clone(), place, found)
+                    .and_then(|()| self.match_item(right, item, place, found));
             }
             _ => {}
         }
         let value = self.as_value(item, span)?;
         match &pattern.kind {
-            Kind::Chain(Chain::Dot, _) if self.types.parts(&value.ty, &Sort::Partial).is_none() => self.match_dotted(pattern, value, place, found),
-            Kind::Unary(ast::Unary::Negate, operand) if !matches!(operand.kind, Kind::Int(_)) => Err(not_a_pattern(span)),
-            Kind::Name(_) | Kind::Int(_) | Kind::Bool(_) | Kind::Unary(ast::Unary::Negate, _) | Kind::Chain(Chain::Dot, _) => {
+            Kind::Chain(Chain::Dot, _) if self.types.parts(&value.ty, &Sort::Partial).is_none() => {
+                self.match_dotted(pattern, value, place, found)
+            }
+            Kind::Unary(ast::Unary::Negate, operand) if !matches!(operand.kind, Kind::Int(_)) => {
+                Err(not_a_pattern(span))
+            }
+            Kind::Name(_)
+            | Kind::Int(_)
+            | Kind::Bool(_)
+            | Kind::Unary(ast::Unary::Negate, _)
+            | Kind::Chain(Chain::Dot, _) => {
                 let constant = self.typed(pattern, &value.ty, &self.namespace(place).frame.clone())?;
                 found.conditions.push(self.model.exprs.equal(value.expr, constant));
                 Ok(())
@@ -94,32 +127,48 @@ impl<'a> Compiler<'a> {
                     self.match_item(pattern, Item::Value(Typed { expr, ty }), place, found)
                 })
             }
-            Kind::Chain(Chain::Concat, _) | Kind::Collection(Bracket::Seq, ..) => self.match_sequence(pattern, value, place, found),
+            Kind::Chain(Chain::Concat, _) | Kind::Collection(Bracket::Seq, ..) => {
+                self.match_sequence(pattern, value, place, found)
+            }
             _ => {
-                let members = listed(pattern, Bracket::Set).filter(|members| members.len() <= 1).ok_or_else(|| not_a_pattern(span))?;
+                let members = listed(pattern, Bracket::Set)
+                    .filter(|members| members.len() <= 1)
+                    .ok_or_else(|| not_a_pattern(span))?;
                 let ty = self.types.fresh();
                 self.expect(&ty.clone().set(), &value.ty, span)?;
                 found.conditions.push(self.has_size(Unary::Card, value.expr, members.len()));
                 let expr = self.unary(Unary::Only, value.expr);
-                members.first().map_or(Ok(()), |member| self.match_item(member, Item::Value(Typed { expr, ty }), place, found))
+                members.first().map_or(Ok(()), |member| {
+                    self.match_item(member, Item::Value(Typed { expr, ty }), place, found)
+                })
             }
         }
     }
 
     /// Some listed items, at most one part of any length, and some more listed items.
-    fn match_sequence(&mut self, pattern: &'a Expr, value: Typed, place: Place, found: &mut Match<'a>) -> Outcome<()> {
+    fn match_sequence(
+        &mut self,
+        pattern: &'a Expr,
+        value: Typed,
+        place: Place,
+        found: &mut Match<'a>,
+    ) -> Outcome<()> {
         let (mut front, mut middle, mut back) = (Vec::new(), None, Vec::new());
         for part in pattern.operands(Chain::Concat) {
             match (listed(part, Bracket::Seq), middle) {
                 (Some(items), None) => front.extend(items),
                 (Some(items), Some(_)) => back.extend(items),
                 (None, None) if !matches!(part.kind, Kind::Collection(..)) => middle = Some(part),
-                (None, _) => return Err(not_a_pattern(part.span).hint("only one part of a sequence pattern may have any length")),
+                (None, _) => {
+                    return Err(not_a_pattern(part.span)
+                        .hint("only one part of a sequence pattern may have any length"));
+                }
             }
         }
         let ty = self.types.fresh();
         self.expect(&ty.clone().seq(), &value.ty, pattern.span)?;
-        let (count, length) = (self.model.exprs.int((front.len() + back.len()) as i64), self.unary(Unary::Length, value.expr));
+        let (count, length) =
+            (self.model.exprs.int((front.len() + back.len()) as i64), self.unary(Unary::Length, value.expr));
         found.conditions.push(match middle {
             Some(_) => self.binary(Binary::AtMost, count, length),
             None => self.binary(Binary::Equal, length, count),
@@ -135,18 +184,34 @@ impl<'a> Compiler<'a> {
             self.match_item(item, Item::Value(Typed { expr, ty: ty.clone() }), place, found)?;
             rest = self.tool(Tool::Front, &[rest]);
         }
-        middle.map_or(Ok(()), |middle| self.match_item(middle, Item::Value(Typed { expr: rest, ..value }), place, found))
+        middle.map_or(Ok(()), |middle| {
+            self.match_item(middle, Item::Value(Typed { expr: rest, ..value }), place, found)
+        })
     }
 
     /// A channel or a constructor opens the next value into its fields. The last variable takes all that are left.
-    fn match_dotted(&mut self, pattern: &'a Expr, value: Typed, place: Place, found: &mut Match<'a>) -> Outcome<()> {
+    fn match_dotted(
+        &mut self,
+        pattern: &'a Expr,
+        value: Typed,
+        place: Place,
+        found: &mut Match<'a>,
+    ) -> Outcome<()> {
         let atoms = pattern.operands(Chain::Dot);
         let mut values = VecDeque::from(self.split(value));
-        let misfit = |span| Diagnostic::error(codes::ARITY, "this pattern does not have the parts that its value has").label(span, "here");
+        let misfit = |span| {
+            Diagnostic::error(codes::ARITY, "this pattern does not have the parts that its value has")
+                .label(span, "here")
+        };
         for (index, atom) in atoms.iter().enumerate() {
             let head = atom.name().and_then(|name| self.head_named(name, place));
             if head.is_none() && index + 1 == atoms.len() && values.len() > 1 {
-                return self.match_item(atom, Item::Dotted(values.into_iter().map(Part::Value).collect()), place, found);
+                return self.match_item(
+                    atom,
+                    Item::Dotted(values.into_iter().map(Part::Value).collect()),
+                    place,
+                    found,
+                );
             }
             let value = values.pop_front().ok_or_else(|| misfit(atom.span))?;
             let Some(head) = head else {

@@ -29,13 +29,16 @@ impl<'a> Compiler<'a> {
             Kind::Communication(head, fields) => (&**head, &fields[..]),
             _ => (event, &[][..]),
         };
-        let mut read = Communication { parts: Vec::new(), env: env.clone(), clauses: Vec::new(), checks: Vec::new() };
+        let mut read =
+            Communication { parts: Vec::new(), env: env.clone(), clauses: Vec::new(), checks: Vec::new() };
         self.extend_with(&mut read.parts, head, env)?;
         let (mut chosen, span) = (Vec::new(), event.span);
         for (index, field) in fields.iter().enumerate() {
             match field {
                 Field::Output(value) => self.output(value, &mut read)?,
-                Field::Input { pattern, internal: true, .. } if !read.clauses.is_empty() => return Err(unsupported("`$` after `?` is", pattern.span)),
+                Field::Input { pattern, internal: true, .. } if !read.clauses.is_empty() => {
+                    return Err(unsupported("`$` after `?` is", pattern.span));
+                }
                 Field::Input { pattern, from, internal } => {
                     self.input(pattern, from.as_ref(), index + 1 == fields.len(), &mut read)?;
                     if *internal {
@@ -51,11 +54,15 @@ impl<'a> Compiler<'a> {
             then = self.model.processes.alloc(Process::Guard { condition, then });
         }
         let offer = match self.model.exprs[event].clone() {
-            ir::Expr::Build(Shape::Event(channel), values) => self.offer(channel, values, &mut read.clauses, span)?,
+            ir::Expr::Build(Shape::Event(channel), values) => {
+                self.offer(channel, values, &mut read.clauses, span)?
+            }
             _ => Offer::Event(event),
         };
         let mut body = self.model.processes.alloc(Process::Prefix { offer, then, span });
-        for (operator, clauses) in [(Replicator::ExternalChoice, read.clauses), (Replicator::InternalChoice, chosen)] {
+        for (operator, clauses) in
+            [(Replicator::ExternalChoice, read.clauses), (Replicator::InternalChoice, chosen)]
+        {
             if !clauses.is_empty() {
                 body = self.model.processes.alloc(Process::Replicated { operator, clauses, body, span });
             }
@@ -67,10 +74,14 @@ impl<'a> Compiler<'a> {
     fn output(&mut self, value: &'a Expr, read: &mut Communication<'a>) -> Outcome<()> {
         for operand in value.operands(Chain::Dot) {
             let names_field = |name: &str| match read.parts.first() {
-                Some(Part::Head(Head::Channel(channel))) => self.field_names(*channel).iter().any(|field| *field.text == *name),
+                Some(Part::Head(Head::Channel(channel))) => {
+                    self.field_names(*channel).iter().any(|field| *field.text == *name)
+                }
                 _ => false,
             };
-            if read.env.place.is_some() && operand.name().is_some_and(|name| names_field(name) && !self.is_declared(name, &read.env)) {
+            if read.env.place.is_some()
+                && operand.name().is_some_and(|name| names_field(name) && !self.is_declared(name, &read.env))
+            {
                 self.input(operand, None, false, read)?;
             } else {
                 self.extend_with(&mut read.parts, operand, &read.env)?;
@@ -79,13 +90,20 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn input(&mut self, pattern: &'a Expr, from: Option<&'a Expr>, is_last: bool, read: &mut Communication<'a>) -> Outcome<()> {
+    fn input(
+        &mut self,
+        pattern: &'a Expr,
+        from: Option<&'a Expr>,
+        is_last: bool,
+        read: &mut Communication<'a>,
+    ) -> Outcome<()> {
         if let Some(from) = from {
             let (set, element) = (self.item(from, &read.env)?, self.types.fresh());
             if !matches!(set, Item::Unbounded(Form::INT)) {
                 let set = self.as_value(set, from.span)?;
                 self.expect(&set.ty, &element.clone().set(), from.span)?;
-                let value = self.draw_pattern(pattern, set.expr, &element, &mut read.clauses, &mut read.env)?;
+                let value =
+                    self.draw_pattern(pattern, set.expr, &element, &mut read.clauses, &mut read.env)?;
                 return self.extend(&mut read.parts, Item::Value(value), from.span);
             }
         }
@@ -95,25 +113,38 @@ impl<'a> Compiler<'a> {
                 self.push(&mut read.parts, Part::Head(head), atom.span)?;
                 continue;
             }
-            let Some(field) = self.wanted(&read.parts)? else { return Err(self.no_field(&read.parts, atom.span)) };
+            let Some(field) = self.wanted(&read.parts)? else {
+                return Err(self.no_field(&read.parts, atom.span));
+            };
             let (from, outer) = (self.open(&field), read.env.clone());
-            let mut values = vec![self.draw_pattern(atom, from, &field.ty, &mut read.clauses, &mut read.env)?];
+            let mut values =
+                vec![self.draw_pattern(atom, from, &field.ty, &mut read.clauses, &mut read.env)?];
             self.take_input(&field, &values, atom.span, read)?;
             // The last variable takes all the fields that are left.
             let name = self.variable_in(atom, outer.place);
-            let greedy = is_last && index + 1 == atoms.len() && (name.is_some() || matches!(atom.kind, Kind::Wildcard));
+            let greedy = is_last
+                && index + 1 == atoms.len()
+                && (name.is_some() || matches!(atom.kind, Kind::Wildcard));
             while greedy && let Some(field) = self.wanted(&read.parts)? {
                 let from = self.open(&field);
                 values.push(self.draw(name.unwrap_or("x"), atom.span, from, &field.ty, &mut read.clauses));
                 self.take_input(&field, &values, atom.span, read)?;
-                read.env = outer.with_items(name.map(|name| (name, finished(values.iter().cloned().map(Part::Value).collect()))));
+                read.env = outer.with_items(
+                    name.map(|name| (name, finished(values.iter().cloned().map(Part::Value).collect()))),
+                );
             }
         }
         Ok(())
     }
 
     /// Gives the field the last of the values.
-    fn take_input(&mut self, field: &declared::Field, values: &[super::item::Typed], span: Span, read: &mut Communication<'a>) -> Outcome<()> {
+    fn take_input(
+        &mut self,
+        field: &declared::Field,
+        values: &[super::item::Typed],
+        span: Span,
+        read: &mut Communication<'a>,
+    ) -> Outcome<()> {
         let Some(value) = values.last() else { return Ok(()) };
         if let Extent::Window(window) = field.extent {
             let (inner, limit) = self.window_limit(window, span);
@@ -126,23 +157,33 @@ impl<'a> Compiler<'a> {
     fn no_field(&mut self, parts: &[Part], span: Span) -> Diagnostic {
         match parts.first() {
             Some(Part::Value(value)) if self.types.is_unknown(&value.ty) => {
-                Diagnostic::error(codes::UNKNOWN_USE, "the channel of this input is not known").label(span, "here")
+                Diagnostic::error(codes::UNKNOWN_USE, "the channel of this input is not known")
+                    .label(span, "here")
             }
             Some(Part::Value(value)) if !self.types.unify(&value.ty, &Ty::event()) => {
                 self.not_callable(&Item::Value(value.clone()), "a channel before this input", span)
             }
-            _ => Diagnostic::error(codes::ARITY, "this event has too many fields").label(span, "no field is left for this input"),
+            _ => Diagnostic::error(codes::ARITY, "this event has too many fields")
+                .label(span, "no field is left for this input"),
         }
     }
 
     /// If the clauses only draw whole fields, they become the offer's own inputs.
-    fn offer(&mut self, channel: ChannelId, mut values: Vec<ExprId>, clauses: &mut Vec<Clause>, span: Span) -> Outcome<Offer> {
+    fn offer(
+        &mut self,
+        channel: ChannelId,
+        mut values: Vec<ExprId>,
+        clauses: &mut Vec<Clause>,
+        span: Span,
+    ) -> Outcome<Offer> {
         let declared = self.channel_fields(channel)?;
         for (value, field) in values.iter_mut().zip(&*declared) {
             let Extent::Window(window) = field.extent else { continue };
             match &self.model.exprs[*value] {
                 ir::Expr::Local(local) if self.copies.sources.get(local) == Some(&field.set) => continue,
-                ir::Expr::Literal(literal) => self.windows[window].needed = self.windows[window].needed.join(&Form::of_value(literal)),
+                ir::Expr::Literal(literal) => {
+                    self.windows[window].needed = self.windows[window].needed.join(&Form::of_value(literal))
+                }
                 _ => {}
             }
             let (inner, limit) = self.window_limit(window, span);
@@ -150,15 +191,20 @@ impl<'a> Compiler<'a> {
             *value = self.model.exprs.checked(inside, limit, *value);
         }
         let mut draws = clauses.iter().peekable();
-        let field = |(&value, field): (&ExprId, &declared::Field)| {
-            match draws.next_if(|draw| draw.local().is_some_and(|local| self.model.exprs[value] == ir::Expr::Local(local))) {
-                Some(&Clause::Draw { local, from }) => ir::Field::Input { local, from: (from != field.set).then_some(from) },
-                _ => ir::Field::Output(value),
+        let field = |(&value, field): (&ExprId, &declared::Field)| match draws.next_if(|draw| {
+            draw.local().is_some_and(|local| self.model.exprs[value] == ir::Expr::Local(local))
+        }) {
+            Some(&Clause::Draw { local, from }) => {
+                ir::Field::Input { local, from: (from != field.set).then_some(from) }
             }
+            _ => ir::Field::Output(value),
         };
         let fields: Vec<ir::Field> = values.iter().zip(&*declared).map(field).collect();
         if fields.iter().filter(|field| matches!(field, ir::Field::Input { .. })).count() != clauses.len() {
-            return Ok(Offer::Channel { channel, fields: values.into_iter().map(ir::Field::Output).collect() });
+            return Ok(Offer::Channel {
+                channel,
+                fields: values.into_iter().map(ir::Field::Output).collect(),
+            });
         }
         clauses.clear();
         Ok(Offer::Channel { channel, fields })

@@ -26,17 +26,23 @@ impl<'a> Compiler<'a> {
                 return Ok(self.process_under_lets(&lets, body));
             }
             Kind::Chain(chain @ (Chain::ExternalChoice | Chain::Interleave), parts) => {
-                let operator = if *chain == Chain::Interleave { Operator::Interleave } else { Operator::ExternalChoice };
+                let operator =
+                    if *chain == Chain::Interleave { Operator::Interleave } else { Operator::ExternalChoice };
                 let parts = self.processes(parts, env)?;
                 return Ok(self.chain(operator, &parts, span));
             }
             Kind::If(parts) => {
                 let condition = self.typed(&parts[0], &Ty::bool(), env)?;
-                Process::If { condition, then: self.process(&parts[1], env)?, otherwise: self.process(&parts[2], env)? }
+                Process::If {
+                    condition,
+                    then: self.process(&parts[1], env)?,
+                    otherwise: self.process(&parts[2], env)?,
+                }
             }
-            Kind::Binary(ast::Binary::Guard, condition, then) => {
-                Process::Guard { condition: self.typed(condition, &Ty::bool(), env)?, then: self.process(then, env)? }
-            }
+            Kind::Binary(ast::Binary::Guard, condition, then) => Process::Guard {
+                condition: self.typed(condition, &Ty::bool(), env)?,
+                then: self.process(then, env)?,
+            },
             Kind::Binary(op @ (ast::Binary::Hide | ast::Binary::Project), process, set) => {
                 let (process, mut events) = (self.process(process, env)?, self.events(set, env)?);
                 if *op == ast::Binary::Project {
@@ -45,15 +51,26 @@ impl<'a> Compiler<'a> {
                 }
                 Process::Hide { process, events }
             }
-            Kind::Rename(process, links) => Process::Rename { process: self.process(process, env)?, pairs: self.links(links, env)? },
+            Kind::Rename(process, links) => {
+                Process::Rename { process: self.process(process, env)?, pairs: self.links(links, env)? }
+            }
             Kind::Compose(operator, left, right) => {
                 let left = self.process(left, env)?;
-                Process::Binary { left, operator: self.operator(operator, env)?, right: self.process(right, env)?, span }
+                Process::Binary {
+                    left,
+                    operator: self.operator(operator, env)?,
+                    right: self.process(right, env)?,
+                    span,
+                }
             }
             Kind::Replicated(operator, statements, body) => {
                 let ordered = matches!(**operator, ast::Operator::Sequence | ast::Operator::Linked(_));
-                let (clauses, inner) = self.statements(statements, if ordered { Sort::Seq } else { Sort::Set }, env)?;
-                let operator = match self.operator(operator, if matches!(**operator, ast::Operator::Alphabet(_)) { &inner } else { env })? {
+                let (clauses, inner) =
+                    self.statements(statements, if ordered { Sort::Seq } else { Sort::Set }, env)?;
+                let operator = match self.operator(
+                    operator,
+                    if matches!(**operator, ast::Operator::Alphabet(_)) { &inner } else { env },
+                )? {
                     Operator::InternalChoice => Replicator::InternalChoice,
                     Operator::Sequence => Replicator::Sequence,
                     Operator::Interleave => Replicator::Interleave,
@@ -83,7 +100,8 @@ impl<'a> Compiler<'a> {
         if let [only] = parts {
             return *only;
         }
-        let (left, right) = parts.split_at(if parts.len() > LONGEST_CHAIN { parts.len() / 2 } else { parts.len() - 1 });
+        let (left, right) =
+            parts.split_at(if parts.len() > LONGEST_CHAIN { parts.len() / 2 } else { parts.len() - 1 });
         let (left, right) = (self.chain(operator, left, span), self.chain(operator, right, span));
         self.model.processes.alloc(Process::Binary { operator, left, right, span })
     }
@@ -101,35 +119,57 @@ impl<'a> Compiler<'a> {
             ast::Operator::Timeout => Operator::Timeout,
             ast::Operator::Interleave => Operator::Interleave,
             ast::Operator::Interface(set) => Operator::Interface(self.events(set, env)?),
-            ast::Operator::Alphabetised(left, right) => Operator::Alphabetised(self.events(left, env)?, self.events(right, env)?),
-            ast::Operator::Alphabet(set) => self.events(set, env).map(|set| Operator::Alphabetised(set, set))?,
+            ast::Operator::Alphabetised(left, right) => {
+                Operator::Alphabetised(self.events(left, env)?, self.events(right, env)?)
+            }
+            ast::Operator::Alphabet(set) => {
+                self.events(set, env).map(|set| Operator::Alphabetised(set, set))?
+            }
             ast::Operator::Linked(links) => Operator::Linked(self.links(links, env)?),
         })
     }
 
-    fn named_process(&mut self, expr: &'a Expr, callee: &'a Expr, arguments: Option<&'a [Expr]>, env: &Env<'a>) -> Outcome<ProcessId> {
+    fn named_process(
+        &mut self,
+        expr: &'a Expr,
+        callee: &'a Expr,
+        arguments: Option<&'a [Expr]>,
+        env: &Env<'a>,
+    ) -> Outcome<ProcessId> {
         if let Some(name) = callee.name() {
-            let spec = self.spec_named(name).filter(|_| env.find(name).is_none_or(|item| matches!(item, Item::Closure(ref closure) if closure.frame.closed)));
+            let spec = self.spec_named(name).filter(|_| {
+                env.find(name)
+                    .is_none_or(|item| matches!(item, Item::Closure(ref closure) if closure.frame.closed))
+            });
             let is_process = matches!(self.defined(name, env), Some(Item::Closure(closure)) if self.is_process_closure(&closure));
             if let Some(spec) = spec.filter(|_| !is_process) {
                 return self.call_spec(spec, arguments.unwrap_or_default(), expr.span, env);
             }
         }
         let item = match self.unevaluated(callee, env)? {
-            Item::Builtin(builtin) => return self.builtin_process(builtin, arguments.unwrap_or_default(), expr.span, env),
+            Item::Builtin(builtin) => {
+                return self.builtin_process(builtin, arguments.unwrap_or_default(), expr.span, env);
+            }
             item if arguments.is_none() => item,
             _ => self.unevaluated(expr, env)?,
         };
         match item {
             Item::Closure(closure) => match closure.wants() {
                 None => self.call_process(&closure, expr.span),
-                Some(count) => Err(wrong_arity(&self.quote(expr.span), count, 0, expr.span).label(closure.definition().span, "defined here")),
+                Some(count) => Err(wrong_arity(&self.quote(expr.span), count, 0, expr.span)
+                    .label(closure.definition().span, "defined here")),
             },
             other => Err(self.not_callable(&other, "a process", expr.span)),
         }
     }
 
-    fn builtin_process(&mut self, builtin: Builtin, arguments: &'a [Expr], span: Span, env: &Env<'a>) -> Outcome<ProcessId> {
+    fn builtin_process(
+        &mut self,
+        builtin: Builtin,
+        arguments: &'a [Expr],
+        span: Span,
+        env: &Env<'a>,
+    ) -> Outcome<ProcessId> {
         let process = match (builtin, arguments) {
             (Builtin::Stop, []) => Process::Stop,
             (Builtin::Skip, []) => Process::Skip,
@@ -139,25 +179,45 @@ impl<'a> Compiler<'a> {
             (Builtin::Compression, [process]) => return self.process(process, env),
             (Builtin::Error, [message]) => {
                 let (never, error) = (self.model.exprs.bool(false), self.raised(message, span));
-                Process::Guard { condition: self.insisting(never, error), then: self.model.processes.alloc(Process::Stop) }
+                Process::Guard {
+                    condition: self.insisting(never, error),
+                    then: self.model.processes.alloc(Process::Stop),
+                }
             }
-            _ if builtin.is_process() => return Err(wrong_arity(builtin.signature().0, builtin.signature().1, arguments.len(), span)),
+            _ if builtin.is_process() => {
+                return Err(wrong_arity(builtin.signature().0, builtin.signature().1, arguments.len(), span));
+            }
             _ => return Err(misplaced("a value", "a process", span)),
         };
         Ok(self.model.processes.alloc(process))
     }
 
-    pub fn call_spec(&mut self, spec: usize, given: &'a [Expr], span: Span, env: &Env<'a>) -> Outcome<ProcessId> {
+    pub fn call_spec(
+        &mut self,
+        spec: usize,
+        given: &'a [Expr],
+        span: Span,
+        env: &Env<'a>,
+    ) -> Outcome<ProcessId> {
         let (definition, parameters) = (self.specs[spec].definition, self.specs[spec].parameters.clone());
         let name = &self.script.specs[spec].name;
         if given.len() != parameters.len() {
-            return Err(wrong_arity(&name.text, parameters.len(), given.len(), span).label(name.span, "declared here"));
+            return Err(wrong_arity(&name.text, parameters.len(), given.len(), span)
+                .label(name.span, "declared here"));
         }
         let mut arguments = Vec::new();
         for (argument, parameter) in given.iter().zip(parameters) {
             let value = self.typed(argument, &parameter.ty, env)?;
-            let message = format!("`{}` is outside the set of this parameter of `{}`", self.quote(argument.span), name.text);
-            arguments.push(parameter.set.map_or(value, |set| self.kept_within(value, set, ErrorSite::fault(message, argument.span))));
+            let message = format!(
+                "`{}` is outside the set of this parameter of `{}`",
+                self.quote(argument.span),
+                name.text
+            );
+            arguments.push(
+                parameter.set.map_or(value, |set| {
+                    self.kept_within(value, set, ErrorSite::fault(message, argument.span))
+                }),
+            );
         }
         Ok(self.model.processes.alloc(Process::Call { definition, arguments, span }))
     }

@@ -43,7 +43,9 @@ impl<'a> Compiler<'a> {
     fn item_fields(&mut self, item: Item<'a>, span: Span) -> Outcome<Vec<Field>> {
         let sets = match item {
             Item::Unbounded(_) => return Ok(vec![self.single_field(item, span)?]),
-            Item::Dotted(parts) if parts.iter().any(|part| !matches!(part, Part::Value(_))) => return Err(misplaced("a channel or a constructor", "a set", span)),
+            Item::Dotted(parts) if parts.iter().any(|part| !matches!(part, Part::Value(_))) => {
+                return Err(misplaced("a channel or a constructor", "a set", span));
+            }
             _ => self.as_value(item, span).map(|value| self.split(value))?,
         };
         let mut fields = Vec::new();
@@ -57,7 +59,8 @@ impl<'a> Compiler<'a> {
             let product = self.product(&columns, Sort::Dotted, span)?;
             let product = self.as_value(product, span)?.expr;
             if self.evaluate(product, span)? != self.evaluate(field.set, span)? {
-                return Err(unsupported("a set of dotted values that is not a full product is", span).hint("use a set of tuples"));
+                return Err(unsupported("a set of dotted values that is not a full product is", span)
+                    .hint("use a set of tuples"));
             }
             fields.extend(columns);
         }
@@ -66,7 +69,11 @@ impl<'a> Compiler<'a> {
 
     pub fn single_field(&mut self, item: Item<'a>, span: Span) -> Outcome<Field> {
         if let Item::Unbounded(form) = item {
-            return Ok(Field { ty: form.ty(&mut self.types), set: self.values(&form), extent: Extent::Infinite(form) });
+            return Ok(Field {
+                ty: form.ty(&mut self.types),
+                set: self.values(&form),
+                extent: Extent::Infinite(form),
+            });
         }
         let (set, ty) = (self.as_value(item, span)?, self.types.fresh());
         if let Some(parts) = self.types.parts(&set.ty, &Sort::Tuple) {
@@ -96,7 +103,8 @@ impl<'a> Compiler<'a> {
             return Ok(Item::Unbounded(Form::Tuple(forms.collect::<Outcome<_>>()?)));
         }
         let mut clauses = Vec::new();
-        let parts: Vec<Typed> = fields.iter().map(|field| self.draw("x", span, field.set, &field.ty, &mut clauses)).collect();
+        let parts: Vec<Typed> =
+            fields.iter().map(|field| self.draw("x", span, field.set, &field.ty, &mut clauses)).collect();
         let Typed { expr, ty } = self.joined(sort, &parts);
         Ok(Item::Value(Typed { expr: self.model.exprs.fold(Fold::Set, clauses, expr), ty: ty.set() }))
     }
@@ -106,7 +114,8 @@ impl<'a> Compiler<'a> {
         let field = self.single_field(set.clone(), span)?;
         match (field.extent, self.member_form(field.set, span)?) {
             (Extent::Infinite(form), _) | (_, (form, true)) => Ok(form),
-            _ => Err(unsupported("a set with gaps in it, as a part of this type, is", span).hint("use a range or a datatype")),
+            _ => Err(unsupported("a set with gaps in it, as a part of this type, is", span)
+                .hint("use a range or a datatype")),
         }
     }
 
@@ -119,7 +128,9 @@ impl<'a> Compiler<'a> {
 
     /// The fields of a `nametype`, or the one field that a `subtype` is.
     pub fn named_fields(&mut self, named: &Global<'a>, name: &str, span: Span) -> Outcome<Rc<[Field]>> {
-        let (Global::Nametype(_, place, lazy) | Global::Subtype(_, place, lazy)) = named else { return Ok(Rc::default()) };
+        let (Global::Nametype(_, place, lazy) | Global::Subtype(_, place, lazy)) = named else {
+            return Ok(Rc::default());
+        };
         let env = self.namespace(*place).frame.clone();
         lazy.force(name, span, || {
             let mut fields = match named {
@@ -128,8 +139,17 @@ impl<'a> Compiler<'a> {
                 _ => Vec::new(),
             };
             if let [Field { ty, set, extent: Extent::Finite }] = &mut fields[..] {
-                let (span, scope) = (self.namespace(*place).names.get(name).map_or(span, |(_, span)| *span), self.namespace(*place).scope);
-                let constant = Constant { name: name.into(), span, scope, ty: ir::Type::set(self.types.export(ty)), value: *set };
+                let (span, scope) = (
+                    self.namespace(*place).names.get(name).map_or(span, |(_, span)| *span),
+                    self.namespace(*place).scope,
+                );
+                let constant = Constant {
+                    name: name.into(),
+                    span,
+                    scope,
+                    ty: ir::Type::set(self.types.export(ty)),
+                    value: *set,
+                };
                 *set = self.model.exprs.add(ir::Expr::Constant(self.model.constants.alloc(constant)));
             }
             Ok(fields.into())

@@ -28,7 +28,14 @@ impl<'a> Compiler<'a> {
         (local, Typed { expr: self.model.exprs.local(local), ty: ty.clone() })
     }
 
-    pub fn draw(&mut self, name: &str, span: Span, from: ExprId, ty: &Ty, clauses: &mut Vec<Clause>) -> Typed {
+    pub fn draw(
+        &mut self,
+        name: &str,
+        span: Span,
+        from: ExprId,
+        ty: &Ty,
+        clauses: &mut Vec<Clause>,
+    ) -> Typed {
         let (local, value) = self.new_local(name, span, ty);
         self.copies.sources.insert(local, from);
         clauses.push(Clause::Draw { local, from });
@@ -41,7 +48,11 @@ impl<'a> Compiler<'a> {
         }
         let [found, wanted] = [found, wanted].map(|ty| format!("`{}`", self.types.show(ty, &self.model)));
         let error = misplaced(&found, &wanted, span);
-        Err(if found.contains("=>") && wanted == "`Event`" { error.hint("give the channel all its fields, or write `{| … |}`") } else { error })
+        Err(if found.contains("=>") && wanted == "`Event`" {
+            error.hint("give the channel all its fields, or write `{| … |}`")
+        } else {
+            error
+        })
     }
 
     /// What a name stands for, without evaluating a definition.
@@ -70,7 +81,9 @@ impl<'a> Compiler<'a> {
     pub fn is_declared(&self, name: &str, env: &Env<'a>) -> bool {
         env.find(name).is_some()
             || Self::visible(env.place).map(|place| self.namespace(place)).any(|namespace| {
-                namespace.frame.find(name).is_some() || namespace.names.contains_key(name) || namespace.paragraphs.contains_key(name)
+                namespace.frame.find(name).is_some()
+                    || namespace.names.contains_key(name)
+                    || namespace.paragraphs.contains_key(name)
             })
     }
 
@@ -82,7 +95,8 @@ impl<'a> Compiler<'a> {
         if FOREIGN_BUILTINS.contains(&name) {
             return unsupported(&format!("`{name}` is"), span);
         }
-        let error = Diagnostic::error(codes::UNKNOWN_NAME, format!("`{name}` is not declared")).label(span, "here");
+        let error =
+            Diagnostic::error(codes::UNKNOWN_NAME, format!("`{name}` is not declared")).label(span, "here");
         let mut names: Vec<&str> = env.names();
         for namespace in Self::visible(env.place).map(|place| self.namespace(place)) {
             names.extend(namespace.names.keys().chain(namespace.paragraphs.keys()).map(|name| &**name));
@@ -96,7 +110,9 @@ impl<'a> Compiler<'a> {
     pub fn global_item(&mut self, global: Global<'a>, name: &str, span: Span) -> Outcome<Item<'a>> {
         match global {
             Global::Head(head) => self.head_item(head, span),
-            Global::Sum(id) => Ok(Item::Value(Typed { expr: self.members(id)?.set, ty: Ty::enumeration(id).set() })),
+            Global::Sum(id) => {
+                Ok(Item::Value(Typed { expr: self.members(id)?.set, ty: Ty::enumeration(id).set() }))
+            }
             named => {
                 let fields = self.named_fields(&named, name, span)?;
                 self.product(&fields, Sort::Dotted, span)
@@ -120,17 +136,26 @@ impl<'a> Compiler<'a> {
             Kind::Int(value) => (self.model.exprs.int(*value), Ty::int()),
             Kind::Bool(value) => (self.model.exprs.bool(*value), Ty::bool()),
             Kind::Text(_) => return Err(unsupported("strings, other than in `error(\"…\")`, are", span)),
-            Kind::Wildcard | Kind::Binary(ast::Binary::Within | ast::Binary::Both, ..) => return Err(misplaced("a pattern", "a value", span)),
-            Kind::Communication(..) => return Err(syntax("an event with `?` or `!` needs `->` after it", span)),
+            Kind::Wildcard | Kind::Binary(ast::Binary::Within | ast::Binary::Both, ..) => {
+                return Err(misplaced("a pattern", "a value", span));
+            }
+            Kind::Communication(..) => {
+                return Err(syntax("an event with `?` or `!` needs `->` after it", span));
+            }
             Kind::Tuple(parts) => {
                 let parts = parts.iter().map(|part| self.value(part, env)).collect::<Outcome<Vec<_>>>()?;
                 return Ok(Item::Value(self.joined(Sort::Tuple, &parts)));
             }
             Kind::Unary(op, operand) => self.unary_value(*op, operand, env)?,
-            Kind::Binary(op, left, right) if !is_process_operator(expr) => self.binary_value(*op, left, right, span, env)?,
+            Kind::Binary(op, left, right) if !is_process_operator(expr) => {
+                self.binary_value(*op, left, right, span, env)?
+            }
             Kind::Chain(op @ (Chain::And | Chain::Or), parts) => {
                 let parts = self.each_typed(parts, &Ty::bool(), env)?;
-                (if *op == Chain::And { self.model.exprs.all(parts) } else { self.model.exprs.any(parts) }, Ty::bool())
+                (
+                    if *op == Chain::And { self.model.exprs.all(parts) } else { self.model.exprs.any(parts) },
+                    Ty::bool(),
+                )
             }
             Kind::Chain(Chain::Concat, parts) => {
                 let ty = self.types.fresh().seq();
@@ -143,7 +168,9 @@ impl<'a> Compiler<'a> {
                 let body = self.value(body, &inner)?;
                 (self.under_lets(&lets, body.expr), body.ty)
             }
-            Kind::Collection(bracket, items, statements) => self.collection(*bracket, items, statements, span, env)?,
+            Kind::Collection(bracket, items, statements) => {
+                self.collection(*bracket, items, statements, span, env)?
+            }
             Kind::Map(entries) => {
                 let (key_ty, value_ty, mut pairs) = (self.types.fresh(), self.types.fresh(), Vec::new());
                 for (key, value) in entries {
@@ -225,9 +252,20 @@ impl<'a> Compiler<'a> {
         Ok((self.unary(op, operand), Ty::int()))
     }
 
-    fn binary_value(&mut self, op: ast::Binary, left: &'a Expr, right: &'a Expr, span: Span, env: &Env<'a>) -> Outcome<(ExprId, Ty)> {
+    fn binary_value(
+        &mut self,
+        op: ast::Binary,
+        left: &'a Expr,
+        right: &'a Expr,
+        span: Span,
+        env: &Env<'a>,
+    ) -> Outcome<(ExprId, Ty)> {
         use ast::Binary::*;
-        let ty = if matches!(op, Add | Subtract | Multiply | Divide | Modulo) { Ty::int() } else { self.types.fresh() };
+        let ty = if matches!(op, Add | Subtract | Multiply | Divide | Modulo) {
+            Ty::int()
+        } else {
+            self.types.fresh()
+        };
         let (left, right) = (self.typed(left, &ty, env)?, self.typed(right, &ty, env)?);
         let truth = match op {
             Add => return Ok((self.binary(Binary::Add, left, right), ty)),
@@ -255,14 +293,17 @@ impl<'a> Compiler<'a> {
             Ty::Is(Sort::Tuple, parts) => {
                 let mut result = self.model.exprs.bool(!strict);
                 for (index, part) in parts.iter().enumerate().rev() {
-                    let (left, right) = (self.field(left, index, parts.len()), self.field(right, index, parts.len()));
-                    let (same, before) = (self.model.exprs.equal(left, right), self.order(left, right, part, true, span)?);
+                    let (left, right) =
+                        (self.field(left, index, parts.len()), self.field(right, index, parts.len()));
+                    let (same, before) =
+                        (self.model.exprs.equal(left, right), self.order(left, right, part, true, span)?);
                     result = self.model.exprs.if_else(same, result, before);
                 }
                 return Ok(result);
             }
             _ => {
-                self.expect(ty, &Ty::int(), span).map_err(|error| error.hint("only integers, sets, sequences and tuples are ordered"))?;
+                self.expect(ty, &Ty::int(), span)
+                    .map_err(|error| error.hint("only integers, sets, sequences and tuples are ordered"))?;
                 return Ok(self.binary(if strict { Binary::Less } else { Binary::AtMost }, left, right));
             }
         };
@@ -271,11 +312,18 @@ impl<'a> Compiler<'a> {
     }
 
     /// The clauses of some statements, whose generators draw from collections of this sort.
-    pub fn statements(&mut self, statements: &'a [Statement], sort: Sort, env: &Env<'a>) -> Outcome<(Vec<Clause>, Env<'a>)> {
+    pub fn statements(
+        &mut self,
+        statements: &'a [Statement],
+        sort: Sort,
+        env: &Env<'a>,
+    ) -> Outcome<(Vec<Clause>, Env<'a>)> {
         let (mut clauses, mut env) = (Vec::new(), env.clone());
         for statement in statements {
             match statement {
-                Statement::Condition(condition) => clauses.push(Clause::require(self.typed(condition, &Ty::bool(), &env)?)),
+                Statement::Condition(condition) => {
+                    clauses.push(Clause::require(self.typed(condition, &Ty::bool(), &env)?))
+                }
                 Statement::Generator(pattern, source) => {
                     let element = self.types.fresh();
                     let from = self.typed(source, &Ty::of(sort.clone(), [element.clone()]), &env)?;
@@ -286,8 +334,19 @@ impl<'a> Compiler<'a> {
         Ok((clauses, env))
     }
 
-    fn collection(&mut self, bracket: Bracket, items: &'a Items, statements: &'a [Statement], span: Span, env: &Env<'a>) -> Outcome<(ExprId, Ty)> {
-        let (sort, shape, fold) = if bracket == Bracket::Seq { (Sort::Seq, Shape::Seq, Fold::Seq) } else { (Sort::Set, Shape::Set, Fold::Set) };
+    fn collection(
+        &mut self,
+        bracket: Bracket,
+        items: &'a Items,
+        statements: &'a [Statement],
+        span: Span,
+        env: &Env<'a>,
+    ) -> Outcome<(ExprId, Ty)> {
+        let (sort, shape, fold) = if bracket == Bracket::Seq {
+            (Sort::Seq, Shape::Seq, Fold::Seq)
+        } else {
+            (Sort::Set, Shape::Set, Fold::Set)
+        };
         let (mut clauses, env) = self.statements(statements, sort.clone(), env)?;
         let element = self.types.fresh();
         let ty = Ty::of(sort, [element.clone()]);
@@ -335,5 +394,6 @@ pub fn is_process_operator(expr: &Expr) -> bool {
 }
 
 pub fn process_as_value(span: Span) -> Diagnostic {
-    misplaced("a process", "a value", span).hint("a process may be an argument; tuples, sets and sequences of processes are not supported")
+    misplaced("a process", "a value", span)
+        .hint("a process may be an argument; tuples, sets and sequences of processes are not supported")
 }

@@ -14,10 +14,21 @@ pub struct Ident {
 #[derive(Debug)]
 pub enum Paragraph {
     Given(Vec<Ident>),
-    Free { name: Ident, branches: Vec<(Ident, Option<Expr>)> },
+    Free {
+        name: Ident,
+        branches: Vec<(Ident, Option<Expr>)>,
+    },
     /// An abbreviation or a schema. One that is `bare` stands outside any environment.
-    Definition { name: Ident, formals: Vec<Ident>, body: Expr, bare: bool },
-    Axioms { formals: Vec<Ident>, text: SchemaText },
+    Definition {
+        name: Ident,
+        formals: Vec<Ident>,
+        body: Expr,
+        bare: bool,
+    },
+    Axioms {
+        formals: Vec<Ident>,
+        text: SchemaText,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -103,7 +114,11 @@ pub enum Binder {
 
 impl Expr {
     pub fn ident(&self) -> Option<Ident> {
-        if let Kind::Name(text) = &self.kind { Some(Ident { text: text.clone(), span: self.span }) } else { None }
+        if let Kind::Name(text) = &self.kind {
+            Some(Ident { text: text.clone(), span: self.span })
+        } else {
+            None
+        }
     }
 }
 

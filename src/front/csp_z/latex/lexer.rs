@@ -43,15 +43,59 @@ enum Lexeme {
 
 /// Commands that change only the looks of what follows them.
 const LOOKS: &[&str] = &[
-    "quad", "qquad", "left", "right", "big", "Big", "bigl", "bigr", "Bigl", "Bigr", "mathit", "mathrm", "mathsf",
-    "mathbf", "mathtt", "mathcal", "mathord", "mathop", "mathbin", "mathrel", "mbox", "hbox", "text", "textit", "textrm",
-    "textsf", "textbf", "texttt", "textsc", "emph", "it", "rm", "sf", "bf", "tt", "hfill", "noindent", "nonumber",
-    "relax", "allowbreak", "pagebreak", "nopagebreak", "small", "footnotesize", "displaystyle", "ensuremath",
+    "quad",
+    "qquad",
+    "left",
+    "right",
+    "big",
+    "Big",
+    "bigl",
+    "bigr",
+    "Bigl",
+    "Bigr",
+    "mathit",
+    "mathrm",
+    "mathsf",
+    "mathbf",
+    "mathtt",
+    "mathcal",
+    "mathord",
+    "mathop",
+    "mathbin",
+    "mathrel",
+    "mbox",
+    "hbox",
+    "text",
+    "textit",
+    "textrm",
+    "textsf",
+    "textbf",
+    "texttt",
+    "textsc",
+    "emph",
+    "it",
+    "rm",
+    "sf",
+    "bf",
+    "tt",
+    "hfill",
+    "noindent",
+    "nonumber",
+    "relax",
+    "allowbreak",
+    "pagebreak",
+    "nopagebreak",
+    "small",
+    "footnotesize",
+    "displaystyle",
+    "ensuremath",
 ];
 
 /// Commands that are dropped with their argument.
-const ASIDES: &[&str] =
-    &["hspace", "vspace", "label", "Label", "index", "phantom", "hphantom", "comment", "zcomment", "footnote", "t", "end"];
+const ASIDES: &[&str] = &[
+    "hspace", "vspace", "label", "Label", "index", "phantom", "hphantom", "comment", "zcomment", "footnote",
+    "t", "end",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -73,7 +117,13 @@ pub struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn tokens(text: &'a str, file: FileId, range: Range<usize>, style: Style, words: &'a mut Words) -> Outcome<Vec<Spanned>> {
+    pub fn tokens(
+        text: &'a str,
+        file: FileId,
+        range: Range<usize>,
+        style: Style,
+        words: &'a mut Words,
+    ) -> Outcome<Vec<Spanned>> {
         let (text, at) = (&text[..range.end], range.start);
         let mut lexer = Lexer { text, file, at, style, words, tokens: Vec::new(), groups: Vec::new() };
         while let Some((lexeme, range)) = lexer.next()? {
@@ -99,7 +149,10 @@ impl<'a> Lexer<'a> {
         let start = self.at + lexer.span().start;
         let Ok(lexeme) = lexeme else {
             let found = self.text[start..].chars().next().unwrap_or_default();
-            return Err(syntax(format!("unexpected `{found}`"), Span::new(self.file, start..start + found.len_utf8())));
+            return Err(syntax(
+                format!("unexpected `{found}`"),
+                Span::new(self.file, start..start + found.len_utf8()),
+            ));
         };
         self.at += lexer.span().end;
         Ok(Some((lexeme, start..self.at)))
@@ -126,7 +179,9 @@ impl<'a> Lexer<'a> {
                     && (self.rest().starts_with("% ") || self.rest().starts_with("%\t"));
                 if hidden { self.at += 1 } else { self.skip_line() }
             }
-            Lexeme::Symbol if self.style == Style::Bare && self.text[start..].starts_with("--") => self.skip_line(),
+            Lexeme::Symbol if self.style == Style::Bare && self.text[start..].starts_with("--") => {
+                self.skip_line()
+            }
             Lexeme::Name => self.name(start, &text.replace("\\_", "_")),
             Lexeme::Command => self.command(start, text)?,
             Lexeme::Number => self.push(start, Token::word(text, Class::Number)),
@@ -153,13 +208,16 @@ impl<'a> Lexer<'a> {
     fn name(&mut self, start: usize, name: &str) {
         let is_greek = |(_, token, _): &mut Spanned| matches!(token, Token::Word(word) if matches!(&*word.text, r"\Delta" | r"\Xi"));
         match self.tokens.pop_if(is_greek) {
-            Some((start, Token::Word(greek), _)) => self.push(start, Token::word(&format!("{} {name}", greek.text), Class::Name)),
+            Some((start, Token::Word(greek), _)) => {
+                self.push(start, Token::word(&format!("{} {name}", greek.text), Class::Name))
+            }
             _ => self.push_word(start, name),
         }
     }
 
     fn decorate(&mut self, start: usize, text: &str) {
-        let touching = self.tokens.last().is_some_and(|&(_, _, end)| self.text[end..start].trim_matches('}').is_empty());
+        let touching =
+            self.tokens.last().is_some_and(|&(_, _, end)| self.text[end..start].trim_matches('}').is_empty());
         if text == "!" && !touching && self.rest().starts_with('=') {
             self.at += 1;
             return self.push_word(start, "!=");
@@ -189,19 +247,27 @@ impl<'a> Lexer<'a> {
     /// A full stop selects a component, unless it ends a sentence.
     fn selection(&mut self, start: usize) -> Outcome<()> {
         let ahead = self.rest().trim_start_matches([' ', '\t']);
-        if ahead.starts_with(char::is_alphanumeric) && let Some((_, name)) = self.next()? {
+        if ahead.starts_with(char::is_alphanumeric)
+            && let Some((_, name)) = self.next()?
+        {
             self.push(start, Token::word(&self.text[name].replace("\\_", "_"), Class::Select));
         }
         Ok(())
     }
 
     fn superscript(&mut self, start: usize) -> Outcome<()> {
-        let closures = [("+", r"\plus"), ("*", r"\star"), (r"\sim", r"\inv"), ("-1", r"\inv"), (r"\prime", "'")];
+        let closures =
+            [("+", r"\plus"), ("*", r"\star"), (r"\sim", r"\inv"), ("-1", r"\inv"), (r"\prime", "'")];
         for (mark, word) in closures {
-            let braced = self.rest().strip_prefix('{').and_then(|rest| rest.strip_prefix(mark)?.strip_prefix('}'));
+            let braced =
+                self.rest().strip_prefix('{').and_then(|rest| rest.strip_prefix(mark)?.strip_prefix('}'));
             if let Some(rest) = braced.or_else(|| self.rest().strip_prefix(mark)) {
                 self.at = self.text.len() - rest.len();
-                if word == "'" { self.decorate(start, word) } else { self.push_word(start, word) }
+                if word == "'" {
+                    self.decorate(start, word)
+                } else {
+                    self.push_word(start, word)
+                }
                 return Ok(());
             }
         }
@@ -273,7 +339,12 @@ impl<'a> Lexer<'a> {
             ("function" | "generic", true, false) => Some(Class::Postfix),
             _ => None,
         };
-        let unsupported = || syntax("only infix, prefix and postfix operators can be declared", Span::new(self.file, start..end));
+        let unsupported = || {
+            syntax(
+                "only infix, prefix and postfix operators can be declared",
+                Span::new(self.file, start..end),
+            )
+        };
         self.words.declare(word, class.ok_or_else(unsupported)?);
         self.at = end;
         Ok(())

@@ -13,13 +13,17 @@ use lalrpop_util::{ParseError, lalrpop_mod};
 use self::ast::{Declaration, Expr, Ident, Paragraph};
 use self::lexer::{Lexer, Spanned, Style, group};
 pub use self::prose::{Found, is_document, next_in_prose, reads_hidden};
-pub use self::words::Words;
 use self::words::Token;
+pub use self::words::Words;
 use super::errors::{Outcome, syntax};
 use crate::front::syntax::syntax_error;
 use crate::source::{FileId, Sources, Span};
 
-lalrpop_mod!(#[allow(clippy::all, clippy::unwrap_used)] grammar, "/z.rs");
+lalrpop_mod!(
+    #[allow(clippy::all, clippy::unwrap_used)]
+    grammar,
+    "/z.rs"
+);
 
 /// Some parameters of a spec or fields of a channel, and the set that they range over.
 pub type Parameters = Vec<(Vec<Ident>, Option<Expr>)>;
@@ -44,7 +48,8 @@ impl Reader<'_> {
         let Some(body) = prose::body(self.text, *at, name, self.reads_hidden) else {
             let heading = Span::new(self.file, start..*at);
             *at = self.text[*at..].find(r"\begin{").map_or(self.text.len(), |next| *at + next);
-            return Err(syntax(format!("this `{name}` is never ended"), heading).hint(format!("add `\\end{{{name}}}`")));
+            return Err(syntax(format!("this `{name}` is never ended"), heading)
+                .hint(format!("add `\\end{{{name}}}`")));
         };
         *at = body.end + format!("\\end{{{name}}}").len();
         let mark = |token: Token, at: usize| vec![(at, token, at)];
@@ -54,12 +59,16 @@ impl Reader<'_> {
                 let formals = if name == "gendef" { self.bracketed(body.start) } else { None };
                 let (formals, rest) = formals.unwrap_or((body.start..body.start, body.start));
                 let boxed = mark(Token::Axioms, body.start);
-                [boxed.clone(), self.tokens(formals)?, boxed, self.tokens(rest.min(body.end)..body.end)?].concat()
+                [boxed.clone(), self.tokens(formals)?, boxed, self.tokens(rest.min(body.end)..body.end)?]
+                    .concat()
             }
             "schema" => {
                 let unnamed = || syntax("this schema has no name", Span::new(self.file, start..body.start));
-                let (_, rest) = self.bracketed(body.start).filter(|(_, rest)| *rest <= body.end).ok_or_else(unnamed)?;
-                let formals = self.bracketed(rest).filter(|(_, end)| *end <= body.end && self.text[rest..].trim_start().starts_with('['));
+                let (_, rest) =
+                    self.bracketed(body.start).filter(|(_, rest)| *rest <= body.end).ok_or_else(unnamed)?;
+                let formals = self
+                    .bracketed(rest)
+                    .filter(|(_, end)| *end <= body.end && self.text[rest..].trim_start().starts_with('['));
                 let rest = formals.map_or(rest, |(_, end)| end);
                 let open = [mark(Token::Define, rest), mark(Token::OpenSquare, start)].concat();
                 let close = vec![(body.end, Token::CloseSquare, *at)];
@@ -79,7 +88,13 @@ impl Reader<'_> {
     }
 
     fn tokens(&mut self, range: Range<usize>) -> Outcome<Vec<Spanned>> {
-        Lexer::tokens(self.text, self.file, range, Style::Latex { reads_hidden: self.reads_hidden }, self.words)
+        Lexer::tokens(
+            self.text,
+            self.file,
+            range,
+            Style::Latex { reads_hidden: self.reads_hidden },
+            self.words,
+        )
     }
 
     /// A paragraph that stands among CSP_M, outside any environment.
@@ -98,7 +113,9 @@ impl Reader<'_> {
     pub fn parameters(&mut self, range: Range<usize>) -> Outcome<Parameters> {
         let mut tokens = vec![(range.start, Token::Axioms, range.start); 2];
         let (mut depth, mut typed) = (0, false);
-        for (start, mut token, end) in Lexer::tokens(self.text, self.file, range.clone(), Style::Bare, self.words)? {
+        for (start, mut token, end) in
+            Lexer::tokens(self.text, self.file, range.clone(), Style::Bare, self.words)?
+        {
             depth += i32::from(token.opens()) - i32::from(token.closes());
             if depth == 0 && typed && token == Token::Comma {
                 token = Token::Separator;
@@ -106,7 +123,9 @@ impl Reader<'_> {
             typed = (typed || token == Token::Colon) && !(depth == 0 && token == Token::Separator);
             tokens.push((start, token, end));
         }
-        let malformed = || syntax("expected names and their sets, as in `x: T; y: U`", Span::new(self.file, range.clone()));
+        let malformed = || {
+            syntax("expected names and their sets, as in `x: T; y: U`", Span::new(self.file, range.clone()))
+        };
         let text = match Reader::parse(self, tokens)?.pop() {
             Some(Paragraph::Axioms { text, .. }) if text.predicate.is_none() => text,
             _ => return Err(malformed()),

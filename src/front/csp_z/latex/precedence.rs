@@ -4,7 +4,9 @@
 use std::iter::Peekable;
 use std::rc::Rc;
 
-use super::ast::{Binder, Bracket, Calculus, Connective, Declaration, Expr, Ident, Kind, Paragraph, SchemaText};
+use super::ast::{
+    Binder, Bracket, Calculus, Connective, Declaration, Expr, Ident, Kind, Paragraph, SchemaText,
+};
 use super::words::{Class, Word};
 use crate::front::csp_z::errors::{Outcome, syntax, too_large};
 use crate::front::syntax::{MAX_NESTING, too_deep};
@@ -43,7 +45,11 @@ impl Piece {
     /// How tightly it holds the operand before it.
     fn level(&self) -> Level {
         let Piece::Word(word) = self else {
-            return if matches!(self, Piece::Square(_) | Piece::Suffix(..)) { Level::Postfix } else { Level::Application };
+            return if matches!(self, Piece::Square(_) | Piece::Suffix(..)) {
+                Level::Postfix
+            } else {
+                Level::Application
+            };
         };
         match word.class {
             Class::Calculus(Calculus::Pipe) => Level::Pipe,
@@ -98,7 +104,9 @@ impl Run {
         let mut left = self.operand(depth + 1)?;
         loop {
             let start = left.span;
-            let kind = if above < Level::Application && self.pieces.peek().is_some_and(|(_, next)| next.level() == Level::Application) {
+            let kind = if above < Level::Application
+                && self.pieces.peek().is_some_and(|(_, next)| next.level() == Level::Application)
+            {
                 Kind::Apply(left.into(), self.climb(Level::Application, depth + 1)?.into())
             } else if let Some(piece) = self.next_if(|level| level > above) {
                 self.extend(left, piece, depth + 1)?
@@ -114,13 +122,15 @@ impl Run {
     }
 
     fn operand(&mut self, depth: usize) -> Outcome<Expr> {
-        let piece = self.next_if(|_| true).ok_or_else(|| syntax("this needs an operand after it", self.last))?;
+        let piece =
+            self.next_if(|_| true).ok_or_else(|| syntax("this needs an operand after it", self.last))?;
         let start = self.last;
         let kind = match piece {
             Piece::Operand(kind) => kind,
             Piece::Square(text) => Kind::Schema(text),
             Piece::Binder(binder, text) => {
-                let level = if matches!(binder, Binder::Lambda | Binder::Mu) { Level::Relation } else { Level::Open };
+                let level =
+                    if matches!(binder, Binder::Lambda | Binder::Mu) { Level::Relation } else { Level::Open };
                 Kind::Bind(binder, text, Some(self.climb(level, depth)?.into()))
             }
             Piece::If(condition, then) => {
@@ -134,7 +144,9 @@ impl Run {
                 Class::Not => Kind::Not(self.climb(Level::And, depth)?.into()),
                 Class::Pre => Kind::Pre(self.climb(Level::And, depth)?.into()),
                 Class::Theta => Kind::Theta(self.climb(Level::Application, depth)?.into()),
-                Class::PrefixRelation => Kind::Relation(self.ident(&text), vec![self.climb(Level::Relation, depth)?.into()]),
+                Class::PrefixRelation => {
+                    Kind::Relation(self.ident(&text), vec![self.climb(Level::Relation, depth)?.into()])
+                }
                 _ if class == Class::Prefix || &*text == "-" => {
                     Kind::Operator(self.ident(&text), vec![self.climb(Level::Infix(u8::MAX), depth)?])
                 }
@@ -149,9 +161,13 @@ impl Run {
         let level = piece.level();
         let Word { text, class } = match piece {
             Piece::Word(word) => word,
-            Piece::Suffix(name, operand) => return Ok(Kind::Operator(self.ident(&name.into()), vec![left, operand])),
+            Piece::Suffix(name, operand) => {
+                return Ok(Kind::Operator(self.ident(&name.into()), vec![left, operand]));
+            }
             Piece::Square(text) => {
-                let items = text.into_list().map_err(|_| syntax("an operator is missing before this schema", self.last))?;
+                let items = text
+                    .into_list()
+                    .map_err(|_| syntax("an operator is missing before this schema", self.last))?;
                 return Ok(Kind::Bracketed(left.into(), items));
             }
             _ => return Err(syntax("an operator is missing before this", self.last)),
@@ -164,7 +180,9 @@ impl Run {
             Class::Relation => self.relations(left, operator, depth)?,
             Class::Generic => Kind::Operator(operator, vec![left, self.climb(Level::Relation, depth)?]),
             Class::Calculus(op) => Kind::Calculus(op, left.into(), self.climb(level, depth)?.into()),
-            Class::Logic(op @ Connective::Implies) => Kind::Logic(op, vec![left, self.climb(Level::Iff, depth)?]),
+            Class::Logic(op @ Connective::Implies) => {
+                Kind::Logic(op, vec![left, self.climb(Level::Iff, depth)?])
+            }
             Class::Logic(op @ Connective::Iff) => Kind::Logic(op, vec![left, self.climb(level, depth)?]),
             Class::Logic(op) => Kind::Logic(op, self.operands(left, level, depth)?),
             Class::Cross => Kind::Product(self.operands(left, level, depth)?),
@@ -184,7 +202,10 @@ impl Run {
         let (mut left, mut links) = (Rc::new(first), Vec::new());
         loop {
             let right = Rc::new(self.climb(Level::Relation, depth)?);
-            links.push(Expr { span: left.span.to(right.span), kind: Kind::Relation(operator, vec![left, right.clone()]) });
+            links.push(Expr {
+                span: left.span.to(right.span),
+                kind: Kind::Relation(operator, vec![left, right.clone()]),
+            });
             let Some(Piece::Word(next)) = self.next_if(|level| level == Level::Relation) else {
                 return Ok(conjunction(links, Span::NONE).kind);
             };
@@ -201,12 +222,16 @@ pub fn conjunction(mut parts: Vec<Expr>, span: Span) -> Expr {
 pub fn set(text: SchemaText, body: Option<Expr>) -> Kind {
     match body {
         Some(body) => Kind::Bind(Binder::Set, text, Some(body.into())),
-        None => text.into_list().map_or_else(|text| Kind::Bind(Binder::Set, text, None), |items| Kind::Display(Bracket::Set, items)),
+        None => text.into_list().map_or_else(
+            |text| Kind::Bind(Binder::Set, text, None),
+            |items| Kind::Display(Bracket::Set, items),
+        ),
     }
 }
 
 pub fn name(expr: &Expr) -> Outcome<Ident> {
-    expr.ident().ok_or_else(|| syntax("expected a name", expr.span).hint("`\\\\` or `;` separates declarations"))
+    expr.ident()
+        .ok_or_else(|| syntax("expected a name", expr.span).hint("`\\\\` or `;` separates declarations"))
 }
 
 pub fn names(exprs: &[Expr]) -> Outcome<Vec<Ident>> {

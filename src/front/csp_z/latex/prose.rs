@@ -23,7 +23,8 @@ pub enum Found {
 /// Whether the text around the Z environments is prose, and not CSP_M.
 pub fn is_document(path: &Path, text: &str) -> bool {
     let starts_line = |command: &str| text.lines().any(|line| line.trim_start().starts_with(command));
-    let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
+    let extension =
+        path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
     [r"\documentclass", r"\documentstyle", r"\begin{document}", r"\section"].into_iter().any(starts_line)
         || (matches!(&*extension, "tex" | "zed" | "ltx") && !starts_line("spec "))
 }
@@ -31,7 +32,8 @@ pub fn is_document(path: &Path, text: &str) -> bool {
 /// Whether `%% ` hides Z from LaTeX, as it does for fuzz, or starts a comment.
 pub fn reads_hidden(text: &str) -> bool {
     let packages = text.lines().filter(|line| line.starts_with(r"\usepackage"));
-    let mut names = packages.flat_map(|line| line.split('%').take(1)).flat_map(|line| line.split(['{', '}', ',']));
+    let mut names =
+        packages.flat_map(|line| line.split('%').take(1)).flat_map(|line| line.split(['{', '}', ',']));
     !names.any(|name| matches!(name.trim(), "czt" | "oz" | "z-eves" | "ltcadiz" | "circus"))
 }
 
@@ -53,17 +55,23 @@ pub fn next_in_prose(text: &str, at: &mut usize, reads_hidden: bool, words: &mut
             let directive = line.strip_prefix("%%").filter(|_| *at == 0 || text[..*at].ends_with('\n'));
             unchecked |= directive.is_some_and(|directive| directive.starts_with("unchecked"));
             directive.into_iter().for_each(|directive| obey(directive, words));
-            let hides_z = reads_hidden && directive.is_some_and(|directive| directive.trim_start().starts_with(r"\begin"));
+            let hides_z = reads_hidden
+                && directive.is_some_and(|directive| directive.trim_start().starts_with(r"\begin"));
             *at += if hides_z { 2 } else { line.len() };
             continue;
         }
-        let name = &rest[1..rest[1..].find(|c: char| !c.is_ascii_alphabetic()).map_or(rest.len(), |end| end + 1)];
+        let name =
+            &rest[1..rest[1..].find(|c: char| !c.is_ascii_alphabetic()).map_or(rest.len(), |end| end + 1)];
         let after = &rest[1 + name.len()..];
         let offset_of = |rest: &str| text.len() - rest.len();
         let argument = group(after.trim_start_matches(' ')).unwrap_or(("", after));
         *at = match (name, argument) {
-            ("begin", (environment, _)) if Z_ENVIRONMENTS.contains(&environment) && !unchecked => return Found::Environment,
-            ("begin", (environment, rest)) if Z_ENVIRONMENTS.contains(&environment) || SHOWN_ENVIRONMENTS.contains(&environment) => {
+            ("begin", (environment, _)) if Z_ENVIRONMENTS.contains(&environment) && !unchecked => {
+                return Found::Environment;
+            }
+            ("begin", (environment, rest))
+                if Z_ENVIRONMENTS.contains(&environment) || SHOWN_ENVIRONMENTS.contains(&environment) =>
+            {
                 unchecked &= !Z_ENVIRONMENTS.contains(&environment);
                 rest.find(&format!("\\end{{{environment}}}")).map_or(text.len(), |end| offset_of(rest) + end)
             }
@@ -73,11 +81,17 @@ pub fn next_in_prose(text: &str, at: &mut usize, reads_hidden: bool, words: &mut
                 return Found::Input(*at - 1 - file.len()..*at - 1);
             }
             ("syndef", (word, rest)) => {
-                obey(&format!("{} {word}", group(rest).unwrap_or_default().0.replace("infun", "inop ")), words);
+                obey(
+                    &format!("{} {word}", group(rest).unwrap_or_default().0.replace("infun", "inop ")),
+                    words,
+                );
                 offset_of(rest)
             }
             ("newcommand" | "renewcommand" | "newenvironment", (_, mut rest)) => {
-                rest = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).map_or(rest, |(_, rest)| rest);
+                rest = rest
+                    .strip_prefix('[')
+                    .and_then(|rest| rest.split_once(']'))
+                    .map_or(rest, |(_, rest)| rest);
                 while let Some((_, later)) = group(rest) {
                     rest = later;
                 }
@@ -103,7 +117,9 @@ fn obey(directive: &str, words: &mut Words) {
     let kind = parts.next().filter(|_| !directive.starts_with(char::is_whitespace));
     let (numbers, names): (Vec<&str>, Vec<&str>) = parts.partition(|part| part.parse::<u8>().is_ok());
     let class = match kind.unwrap_or_default() {
-        "inop" => Class::Infix(numbers.first().and_then(|number| number.parse().ok()).unwrap_or(3).clamp(1, 6)),
+        "inop" => {
+            Class::Infix(numbers.first().and_then(|number| number.parse().ok()).unwrap_or(3).clamp(1, 6))
+        }
         "postop" | "postfun" => Class::Postfix,
         "inrel" => Class::Relation,
         "prerel" => Class::PrefixRelation,
@@ -119,7 +135,8 @@ pub fn body(text: &str, start: usize, environment: &str, reads_hidden: bool) -> 
     let (begin, end) = (format!("\\begin{{{environment}}}"), format!("\\end{{{environment}}}"));
     let mut at = start;
     for line in text[start..].split_inclusive('\n') {
-        let skipped = if reads_hidden && (line.starts_with("%% ") || line.starts_with("%%\t")) { 2 } else { 0 };
+        let skipped =
+            if reads_hidden && (line.starts_with("%% ") || line.starts_with("%%\t")) { 2 } else { 0 };
         let live = line[skipped..].split('%').next().unwrap_or_default();
         if let Some(offset) = live.find(&end) {
             return Some(start..at + skipped + offset);

@@ -64,7 +64,18 @@ impl Token {
 
     pub fn opens(&self) -> bool {
         use Token::*;
-        matches!(self, OpenRound | OpenSquare | OpenSet | OpenSeq | OpenBag | OpenImage | OpenData | OpenBinding | OpenPower)
+        matches!(
+            self,
+            OpenRound
+                | OpenSquare
+                | OpenSet
+                | OpenSeq
+                | OpenBag
+                | OpenImage
+                | OpenData
+                | OpenBinding
+                | OpenPower
+        )
     }
 
     pub fn closes(&self) -> bool {
@@ -82,7 +93,10 @@ impl Token {
         use Class::*;
         (self.opens() && !matches!(self, Token::OpenImage | Token::OpenData | Token::OpenPower))
             || matches!(self, Token::Binder(_) | Token::Mu | Token::If | Token::Turnstile)
-            || matches!(self.class(), Some(Name | Number | Prefix | PrefixRelation | Not | Pre | Theta | Hole))
+            || matches!(
+                self.class(),
+                Some(Name | Number | Prefix | PrefixRelation | Not | Pre | Theta | Hole)
+            )
     }
 }
 
@@ -131,7 +145,11 @@ impl Words {
     }
 
     pub fn spelling<'a>(&self, word: &'a str) -> &'a str {
-        if self.declared.contains_key(word) { word } else { self.spellings.get(word).copied().unwrap_or(word) }
+        if self.declared.contains_key(word) {
+            word
+        } else {
+            self.spellings.get(word).copied().unwrap_or(word)
+        }
     }
 
     pub fn token(&self, word: &str) -> Token {
@@ -165,18 +183,25 @@ fn class(word: &str) -> Class {
     match word {
         r"\mapsto" => Class::Infix(1),
         r"\upto" => Class::Infix(2),
-        "+" | "-" | r"\cup" | r"\setminus" | r"\cat" | r"\uplus" | r"\uminus" | r"\symdiff" => Class::Infix(3),
-        "*" | "/" | r"\div" | r"\mod" | r"\cap" | r"\filter" | r"\extract" | r"\comp" | r"\circ" | r"\otimes" => Class::Infix(4),
+        "+" | "-" | r"\cup" | r"\setminus" | r"\cat" | r"\uplus" | r"\uminus" | r"\symdiff" => {
+            Class::Infix(3)
+        }
+        "*" | "/" | r"\div" | r"\mod" | r"\cap" | r"\filter" | r"\extract" | r"\comp" | r"\circ"
+        | r"\otimes" => Class::Infix(4),
         r"\oplus" | r"\bcount" => Class::Infix(5),
         r"\dres" | r"\rres" | r"\ndres" | r"\nrres" => Class::Infix(6),
         r"\inv" | r"\plus" | r"\star" => Class::Postfix,
-        r"\power" | r"\power_1" | r"\finset" | r"\finset_1" | r"\seq" | r"\seq_1" | r"\iseq" | r"\bag" | r"\id" => Class::Prefix,
+        r"\power" | r"\power_1" | r"\finset" | r"\finset_1" | r"\seq" | r"\seq_1" | r"\iseq" | r"\bag"
+        | r"\id" => Class::Prefix,
         r"\#" | r"\dom" | r"\ran" | r"\bigcup" | r"\bigcap" | r"\dcat" => Class::Prefix,
         "=" | ":=" | "<" | ">" | r"\neq" | r"\leq" | r"\geq" | r"\in" | r"\notin" => Class::Relation,
-        r"\subseteq" | r"\subset" | r"\supseteq" | r"\supset" | r"\partition" | r"\inbag" | r"\subbageq" => Class::Relation,
+        r"\subseteq" | r"\subset" | r"\supseteq" | r"\supset" | r"\partition" | r"\inbag" | r"\subbageq" => {
+            Class::Relation
+        }
         r"\prefix" | r"\suffix" | r"\inseq" | r"\infix" => Class::Relation,
         r"\disjoint" => Class::PrefixRelation,
-        r"\rel" | r"\fun" | r"\pfun" | r"\inj" | r"\pinj" | r"\surj" | r"\psurj" | r"\bij" | r"\ffun" | r"\finj" => Class::Generic,
+        r"\rel" | r"\fun" | r"\pfun" | r"\inj" | r"\pinj" | r"\surj" | r"\psurj" | r"\bij" | r"\ffun"
+        | r"\finj" => Class::Generic,
         r"\cross" => Class::Cross,
         r"\lnot" => Class::Not,
         r"\land" => Class::Logic(Connective::And),

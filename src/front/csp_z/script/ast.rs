@@ -13,14 +13,27 @@ pub struct Ident {
 #[derive(Debug)]
 pub enum Declaration {
     Binding(Binding),
-    Channel { names: Vec<Ident>, fields: ChannelType, local: bool },
+    Channel {
+        names: Vec<Ident>,
+        fields: ChannelType,
+        local: bool,
+    },
     /// Each variant is a constructor, or one with a dot and a type for each field.
-    Datatype { name: Ident, variants: Vec<Expr> },
-    Subtype { name: Ident, variants: Vec<Expr> },
-    Nametype { name: Ident, ty: Expr },
+    Datatype {
+        name: Ident,
+        variants: Vec<Expr>,
+    },
+    Subtype {
+        name: Ident,
+        variants: Vec<Expr>,
+    },
+    Nametype {
+        name: Ident,
+        ty: Expr,
+    },
     Assertion(Assertion),
     /// `transparent` or `external`.
-    Import(Vec<Ident>),
+    Import,
     Include(Ident),
 }
 
@@ -167,7 +180,11 @@ pub struct Links {
 pub enum Field {
     Output(Expr),
     /// `?pattern:from`, or with `$` if the choice is internal.
-    Input { pattern: Expr, from: Option<Expr>, internal: bool },
+    Input {
+        pattern: Expr,
+        from: Option<Expr>,
+        internal: bool,
+    },
 }
 
 impl Expr {
@@ -178,7 +195,9 @@ impl Expr {
     /// The operands of a chain of this operator, which may be this expression alone.
     pub fn operands(&self, of: Chain) -> Vec<&Expr> {
         match &self.kind {
-            Kind::Chain(chain, parts) if *chain == of => parts.iter().flat_map(|part| part.operands(of)).collect(),
+            Kind::Chain(chain, parts) if *chain == of => {
+                parts.iter().flat_map(|part| part.operands(of)).collect()
+            }
             _ => vec![self],
         }
     }

@@ -102,7 +102,13 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         loop {
             self.at = self.text.len() - self.rest().trim_start().len();
-            let first_on_line = || self.text[..self.at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n');
+            let first_on_line = || {
+                self.text[..self.at]
+                    .trim_end_matches([' ', '\t'])
+                    .chars()
+                    .next_back()
+                    .is_none_or(|c| c == '\n')
+            };
             if self.rest().starts_with("--") || (self.rest().starts_with('%') && first_on_line()) {
                 self.at += self.line().len();
             } else if self.rest().starts_with("{-") {
@@ -147,10 +153,15 @@ impl<'a> Lexer<'a> {
             let after_operand = previous.is_some_and(Token::ends_operand);
             let separates = broken && after_operand && self.starts_declaration(next);
             let in_let = open.last() == Some(&Token::Let);
-            if (separates && open.is_empty()) || (broken && previous.is_some() && self.must_start_declaration(next, &open)) {
+            if (separates && open.is_empty())
+                || (broken && previous.is_some() && self.must_start_declaration(next, &open))
+            {
                 break;
             }
-            if in_let && (separates || next == Ok(Token::Within)) && let Some((first, typing)) = definitions.last_mut() {
+            if in_let
+                && (separates || next == Ok(Token::Within))
+                && let Some((first, typing)) = definitions.last_mut()
+            {
                 if std::mem::take(typing) {
                     tokens.truncate(*first);
                 } else if separates {
@@ -165,7 +176,9 @@ impl<'a> Lexer<'a> {
             let span = Span::new(self.file, start..end);
             let token = match next {
                 Ok(Token::Less) if !after_operand || separates => Token::OpenSeq,
-                Ok(Token::Greater) if open.last() == Some(&Token::OpenSeq) && !self.operand_follows() => Token::CloseSeq,
+                Ok(Token::Greater) if open.last() == Some(&Token::OpenSeq) && !self.operand_follows() => {
+                    Token::CloseSeq
+                }
                 Ok(Token::Not) if previous == Some(Token::Assert) => Token::AssertNot,
                 Ok(Token::Unsupported) => {
                     error.get_or_insert_with(|| unsupported(&self.text[start..end], span));
@@ -180,7 +193,8 @@ impl<'a> Lexer<'a> {
             };
             match (token, definitions.last_mut()) {
                 (Token::OfType, Some((first, typing))) => {
-                    *typing |= tokens[*first..].iter().all(|token| matches!(token.1, Token::Name | Token::Comma));
+                    *typing |=
+                        tokens[*first..].iter().all(|token| matches!(token.1, Token::Name | Token::Comma));
                 }
                 (Token::Let, _) => definitions.push((tokens.len() + 1, false)),
                 (Token::Within, _) if in_let => drop(definitions.pop()),
@@ -206,7 +220,14 @@ impl<'a> Lexer<'a> {
     fn starts_declaration(&self, next: Result<Token, ()>) -> bool {
         match next {
             Ok(Token::OpenSquare) => is_given_sets(self.line()),
-            Ok(Token::Name | Token::OpenRound | Token::OpenCurly | Token::Less | Token::Wildcard | Token::Unsupported) => true,
+            Ok(
+                Token::Name
+                | Token::OpenRound
+                | Token::OpenCurly
+                | Token::Less
+                | Token::Wildcard
+                | Token::Unsupported,
+            ) => true,
             Ok(token) => token.is_declaration_keyword(),
             Err(()) => true,
         }
@@ -233,9 +254,13 @@ impl<'a> Lexer<'a> {
 
 /// Whether a line is `[A, B]` and no more.
 pub fn is_given_sets(line: &str) -> bool {
-    let Some((names, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) else { return false };
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_\\".contains(c));
-    names.split(',').all(|name| is_name(name.trim())) && (rest.trim().is_empty() || rest.trim().starts_with("--"))
+    let Some((names, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) else {
+        return false;
+    };
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_\\".contains(c));
+    names.split(',').all(|name| is_name(name.trim()))
+        && (rest.trim().is_empty() || rest.trim().starts_with("--"))
 }
 
 fn unsupported(text: &str, span: Span) -> Diagnostic {

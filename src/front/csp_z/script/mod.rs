@@ -19,7 +19,11 @@ use crate::front::Context;
 use crate::front::syntax::syntax_error;
 use crate::source::{FileId, Span};
 
-lalrpop_mod!(#[allow(clippy::all, clippy::unwrap_used)] grammar, "/cspm.rs");
+lalrpop_mod!(
+    #[allow(clippy::all, clippy::unwrap_used)]
+    grammar,
+    "/cspm.rs"
+);
 
 /// How deep files may include each other.
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -72,7 +76,8 @@ impl Reader {
         let document = latex::is_document(path, &text);
         let mixed = document && text.lines().any(|line| ends_spec(line.trim_start()).is_some());
         let lexer = Lexer { text: &text, file, at: 0 };
-        let mut source = Source { lexer, path, reads_hidden: document && latex::reads_hidden(&text), outer: self.place };
+        let mut source =
+            Source { lexer, path, reads_hidden: document && latex::reads_hidden(&text), outer: self.place };
         self.depth += 1;
         loop {
             let in_prose = document && self.place.is_none() && !(mixed && source.at_csp_line());
@@ -91,12 +96,20 @@ impl Reader {
 
     fn unended(&self) -> Diagnostic {
         let span = self.place.map_or(Span::NONE, |spec| self.script.specs[spec].name.span);
-        Diagnostic::error(codes::SPEC, "this spec is never ended").label(span, "begun here").hint("add `end_spec`")
+        Diagnostic::error(codes::SPEC, "this spec is never ended")
+            .label(span, "begun here")
+            .hint("add `end_spec`")
     }
 
     fn z<'a>(&'a mut self, source: &Source<'a>, cx: &'a Context) -> latex::Reader<'a> {
         let Lexer { text, file, .. } = source.lexer;
-        latex::Reader { sources: cx.sources, text, file, words: &mut self.words, reads_hidden: source.reads_hidden }
+        latex::Reader {
+            sources: cx.sources,
+            text,
+            file,
+            words: &mut self.words,
+            reads_hidden: source.reads_hidden,
+        }
     }
 
     fn add(&mut self, paragraphs: Vec<Paragraph>) {
@@ -113,7 +126,12 @@ impl Reader {
 
     /// Reads on in a LaTeX document, and tells whether there is more.
     fn prose(&mut self, source: &mut Source, cx: &mut Context) -> Outcome<bool> {
-        match latex::next_in_prose(source.lexer.text, &mut source.lexer.at, source.reads_hidden, &mut self.words) {
+        match latex::next_in_prose(
+            source.lexer.text,
+            &mut source.lexer.at,
+            source.reads_hidden,
+            &mut self.words,
+        ) {
             Found::End => return Ok(false),
             Found::LineStart => {}
             Found::Environment => self.environment(source, cx)?,
@@ -127,7 +145,9 @@ impl Reader {
                     self.file(&path, span, cx);
                 } else {
                     let message = "this file cannot be read, so any Z in it is left out";
-                    cx.diagnostics.push(Diagnostic::warning(crate::front::codes::UNREADABLE, message).label(span, "here"));
+                    cx.diagnostics.push(
+                        Diagnostic::warning(crate::front::codes::UNREADABLE, message).label(span, "here"),
+                    );
                 }
             }
         }
@@ -148,11 +168,15 @@ impl Reader {
             self.end_spec(source, after)?;
         } else if word == "spec" && names_next {
             self.begin_spec(source, after, cx)?;
-        } else if matches!(word, "channel" | "chan" | "local_channel" | r"local\_channel" | "lchan") && names_next {
+        } else if matches!(word, "channel" | "chan" | "local_channel" | r"local\_channel" | "lchan")
+            && names_next
+        {
             self.channel(source, word, after, cx)?;
         } else if word == "print" && !after.starts_with('=') {
             source.lexer.at += source.lexer.line().len();
-        } else if (!word.is_empty() && (after.starts_with("==") || after.starts_with("::="))) || is_given_sets(source.lexer.line()) {
+        } else if (!word.is_empty() && (after.starts_with("==") || after.starts_with("::=")))
+            || is_given_sets(source.lexer.line())
+        {
             source.lexer.at += bare_length(rest);
             let paragraphs = self.z(source, cx).bare(start..source.lexer.at)?;
             self.add(paragraphs);
@@ -162,7 +186,9 @@ impl Reader {
                 Some(Declaration::Include(name)) => {
                     self.file(&source.path.with_file_name(name.text.trim_matches('"')), name.span, cx);
                 }
-                declaration => self.script.declarations.extend(declaration.map(|declaration| (self.place, declaration))),
+                declaration => {
+                    self.script.declarations.extend(declaration.map(|declaration| (self.place, declaration)))
+                }
             }
         }
         Ok(true)
@@ -187,7 +213,9 @@ impl Reader {
     fn end_spec(&mut self, source: &mut Source, after: &str) -> Outcome<()> {
         let start = source.lexer.at;
         let (name, _) = source.name(after);
-        let error = |message: String| Diagnostic::error(codes::SPEC, message).label(source.span(start..source.lexer.at), "here");
+        let error = |message: String| {
+            Diagnostic::error(codes::SPEC, message).label(source.span(start..source.lexer.at), "here")
+        };
         let spec = self.place.take().ok_or_else(|| error("this `end_spec` has no `spec`".into()))?;
         let begun = &self.script.specs[spec].name;
         if name.text.is_empty() || name.text == begun.text {
@@ -196,7 +224,13 @@ impl Reader {
         Err(error(format!("this ends `{}`, not `{}`", begun.text, name.text)).label(begun.span, "begun here"))
     }
 
-    fn channel(&mut self, source: &mut Source, keyword: &str, mut after: &str, cx: &mut Context) -> Outcome<()> {
+    fn channel(
+        &mut self,
+        source: &mut Source,
+        keyword: &str,
+        mut after: &str,
+        cx: &mut Context,
+    ) -> Outcome<()> {
         let (start, local) = (source.lexer.at, keyword.starts_with('l'));
         let (first_name, mut names) = (source.offset(after), Vec::new());
         let record = loop {
@@ -204,7 +238,9 @@ impl Reader {
             names.push(name);
             match rest.strip_prefix(',') {
                 Some(rest) => after = rest.trim_start(),
-                None => break rest.strip_prefix(':').map(str::trim_start).filter(|rest| rest.starts_with('[')),
+                None => {
+                    break rest.strip_prefix(':').map(str::trim_start).filter(|rest| rest.starts_with('['));
+                }
             }
         };
         let declaration = if let Some(record) = record {
@@ -213,7 +249,8 @@ impl Reader {
             Declaration::Channel { names, fields, local }
         } else {
             source.lexer.at = first_name;
-            let tokens = [vec![(start, Token::Channel, start + keyword.len())], source.lexer.declaration()?].concat();
+            let tokens =
+                [vec![(start, Token::Channel, start + keyword.len())], source.lexer.declaration()?].concat();
             match parse(tokens, source.lexer.file, cx)? {
                 Declaration::Channel { names, fields, .. } => Declaration::Channel { names, fields, local },
                 other => other,
@@ -258,7 +295,8 @@ impl Source<'_> {
         });
         self.lexer.at = start;
         self.lexer.at += length.map_or(self.lexer.line().len(), |length| length + 1);
-        let length = length.ok_or_else(|| syntax("this bracket is never closed", self.span(start..start + 1)))?;
+        let length =
+            length.ok_or_else(|| syntax("this bracket is never closed", self.span(start..start + 1)))?;
         Ok(start + 1..start + length)
     }
 
@@ -267,11 +305,19 @@ impl Source<'_> {
         let line = self.lexer.line().trim();
         let (word, after) = split_name(line);
         let (name, after_name) = split_name(after);
-        let parameterless = after.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(after, |(_, rest)| rest.trim_start());
+        let parameterless = after
+            .strip_prefix('(')
+            .and_then(|rest| rest.split_once(')'))
+            .map_or(after, |(_, rest)| rest.trim_start());
         match word {
             "" => false,
-            "spec" => !name.is_empty() && (after_name.is_empty() || after_name.starts_with('(') || after_name.starts_with("--")),
-            "channel" | "chan" => !name.is_empty() && (after_name.is_empty() || after_name.starts_with([':', ','])),
+            "spec" => {
+                !name.is_empty()
+                    && (after_name.is_empty() || after_name.starts_with('(') || after_name.starts_with("--"))
+            }
+            "channel" | "chan" => {
+                !name.is_empty() && (after_name.is_empty() || after_name.starts_with([':', ',']))
+            }
             "datatype" | "nametype" | "subtype" => after_name.starts_with('='),
             "assert" => after.contains('['),
             "include" => after.starts_with('"'),
@@ -283,7 +329,10 @@ impl Source<'_> {
 /// The name that a text starts with, and what follows it on its line.
 fn split_name(text: &str) -> (&str, &str) {
     let mut rest = text;
-    while let Some(shorter) = rest.strip_prefix("\\_").or_else(|| rest.strip_prefix(|c: char| c.is_ascii_alphanumeric() || "_'".contains(c))) {
+    while let Some(shorter) = rest
+        .strip_prefix("\\_")
+        .or_else(|| rest.strip_prefix(|c: char| c.is_ascii_alphanumeric() || "_'".contains(c)))
+    {
         rest = shorter;
     }
     (&text[..text.len() - rest.len()], rest.trim_start_matches([' ', '\t']))
@@ -305,7 +354,10 @@ fn bare_length(text: &str) -> usize {
         length += line.len();
         let code = line.split("--").next().unwrap_or_default().trim_end();
         depth += code.chars().map(nesting).sum::<i32>();
-        if depth <= 0 && !code.ends_with(['|', '=', ',']) && !text[length..].trim_start_matches([' ', '\t']).starts_with('|') {
+        if depth <= 0
+            && !code.ends_with(['|', '=', ','])
+            && !text[length..].trim_start_matches([' ', '\t']).starts_with('|')
+        {
             break;
         }
     }
@@ -313,7 +365,8 @@ fn bare_length(text: &str) -> usize {
 }
 
 fn parse(tokens: Vec<lexer::Spanned>, file: FileId, cx: &Context) -> Outcome<Declaration> {
-    let parsed = grammar::DeclarationParser::new().parse(&cx.sources.text(file), file, tokens.into_iter().map(Ok));
+    let parsed =
+        grammar::DeclarationParser::new().parse(&cx.sources.text(file), file, tokens.into_iter().map(Ok));
     parsed.map_err(|error| syntax_error(cx.sources, file, error))
 }
 
@@ -322,7 +375,11 @@ pub fn process_option(option: &str, text: &str, cx: &mut Context) -> Outcome<Exp
     let file = cx.sources.add(option, text);
     let tokens = [vec![(0, Token::Assert, 0)], Lexer { text, file, at: 0 }.declaration()?].concat();
     match parse(tokens, file, cx)? {
-        Declaration::Assertion(assertion) if assertion.checks.is_empty() && assertion.refined_by.is_none() => Ok(assertion.process),
+        Declaration::Assertion(assertion)
+            if assertion.checks.is_empty() && assertion.refined_by.is_none() =>
+        {
+            Ok(assertion.process)
+        }
         _ => Err(syntax("expected a process", Span::new(file, 0..text.len()))),
     }
 }

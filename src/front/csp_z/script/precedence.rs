@@ -94,7 +94,9 @@ impl Infix {
         let span = left.span.to(right.span);
         let field = match self {
             Infix::Binary(op) => return Expr { kind: Kind::Binary(op, left.into(), right.into()), span },
-            Infix::Compose(op) => return Expr { kind: Kind::Compose(op.into(), left.into(), right.into()), span },
+            Infix::Compose(op) => {
+                return Expr { kind: Kind::Compose(op.into(), left.into(), right.into()), span };
+            }
             Infix::Arrow => return Expr { kind: Kind::Prefix(left.into(), right.into()), span },
             Infix::Chain(op) => {
                 let mut parts = match left.kind {
@@ -161,7 +163,9 @@ fn climb(pieces: &mut Peekable<std::vec::IntoIter<Piece>>, above: Level, mut dep
         }
         Piece::Infix(_) => return None,
     };
-    while let Some(Piece::Infix(op)) = pieces.next_if(|piece| matches!(piece, Piece::Infix(op) if op.level() > above)) {
+    while let Some(Piece::Infix(op)) =
+        pieces.next_if(|piece| matches!(piece, Piece::Infix(op) if op.level() > above))
+    {
         depth += usize::from(!matches!(op, Infix::Chain(_)));
         let level = if op.level() == Level::Arrow { Level::Sequence } else { op.level() };
         let right = climb(pieces, level, depth)?;

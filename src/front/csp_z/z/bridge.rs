@@ -22,7 +22,10 @@ impl<'a> Compiler<'a> {
     /// A constant of Z, as an item of CSP_M.
     pub fn z_item(&mut self, name: &str, span: Span, place: Place) -> Outcome<Item<'a>> {
         let Some((Entry::Constant(index), _)) = self.entry(name, span, place)? else {
-            return Err(type_error(format!("`{name}` is a schema or a generic, which CSP_M cannot use"), span));
+            return Err(type_error(
+                format!("`{name}` is a schema or a generic, which CSP_M cannot use"),
+                span,
+            ));
         };
         let term = Term::name(Name::Global(index), span);
         if let Some(form) = self.exact_form(&term)?.filter(|form| !form.is_finite()) {
@@ -62,11 +65,16 @@ impl<'a> Compiler<'a> {
         let typed = Form::of_type(&field.ty, &self.types);
         let (form, op) = match &field.extent {
             Extent::Infinite(form) => (form.clone(), Op::All(form.clone())),
-            Extent::Window(window) => (self.windows[*window].whole.clone(), Op::All(self.windows[*window].whole.clone())),
+            Extent::Window(window) => {
+                (self.windows[*window].whole.clone(), Op::All(self.windows[*window].whole.clone()))
+            }
             Extent::Cut(_) => (typed.clone(), Op::All(typed)),
             Extent::Finite => {
                 let (form, exact) = self.member_form(field.set, span)?;
-                (typed.narrowed(&form), Op::Foreign { expr: field.set, form: typed.narrowed(&form).set(), exact })
+                (
+                    typed.narrowed(&form),
+                    Op::Foreign { expr: field.set, form: typed.narrowed(&form).set(), exact },
+                )
             }
         };
         Ok(RecordField { set: At(span).op(op, []), ty: self.z_type(&field.ty, span)?, form })
@@ -76,7 +84,9 @@ impl<'a> Compiler<'a> {
         let Ty::Is(sort, parts) = self.types.head(ty) else { return Ok(ty.clone()) };
         let parts = parts.iter().map(|part| self.z_type(part, span)).collect::<Outcome<Vec<_>>>()?;
         match (sort, &parts[..]) {
-            (Sort::Event | Sort::Partial, _) => Err(type_error("Z cannot speak of events and channels", span)),
+            (Sort::Event | Sort::Partial, _) => {
+                Err(type_error("Z cannot speak of events and channels", span))
+            }
             (Sort::Seq, [item]) => Ok(Ty::int().relation(item.clone())),
             (Sort::Map, [key, value]) => Ok(key.clone().relation(value.clone())),
             (Sort::Dotted, _) => Ok(Ty::of(Sort::Tuple, parts)),
@@ -86,9 +96,12 @@ impl<'a> Compiler<'a> {
 
     /// The set of the arguments of a constructor of CSP_M.
     pub(super) fn foreign_payload(&mut self, tag: Tag) -> Outcome<Option<(Term, Ty)>> {
-        let (fields, span) = (self.head_fields(Head::Constructor(tag))?, self.model.enumerations[tag.enumeration].span);
-        let fields = fields.iter().map(|field| self.foreign_field(field, span)).collect::<Outcome<Vec<_>>>()?;
-        let (sets, types): (Vec<Term>, Vec<Ty>) = fields.into_iter().map(|field| (field.set, field.ty)).unzip();
+        let (fields, span) =
+            (self.head_fields(Head::Constructor(tag))?, self.model.enumerations[tag.enumeration].span);
+        let fields =
+            fields.iter().map(|field| self.foreign_field(field, span)).collect::<Outcome<Vec<_>>>()?;
+        let (sets, types): (Vec<Term>, Vec<Ty>) =
+            fields.into_iter().map(|field| (field.set, field.ty)).unzip();
         Ok(match (&sets[..], &types[..]) {
             ([], _) => None,
             ([set], [ty]) => Some((set.clone(), ty.clone())),
@@ -99,19 +112,27 @@ impl<'a> Compiler<'a> {
     /// A name of one place that no Z paragraph defines: a type, a constructor, or a constant of CSP_M.
     pub(super) fn foreign(&mut self, name: &str, span: Span, place: Place) -> Outcome<Option<(Term, Ty)>> {
         let (at, namespace) = (At(span), self.namespace(place));
-        let item = match (namespace.names.get(name).map(|(global, _)| global.clone()), namespace.frame.find(name)) {
-            (Some(Global::Sum(id)), _) => return Ok(Some((at.op(Op::Sum(id), []), Ty::enumeration(id).set()))),
-            (Some(Global::Head(Head::Constructor(tag))), _) => {
-                let ty = Ty::enumeration(tag.enumeration);
-                let Some((domain, argument)) = self.payload(tag)? else { return Ok(Some((at.op(Op::Construct(tag), []), ty))) };
-                let each = self.z.variable("x", span);
-                return Ok(Some((at.lambda(&each, &domain, &at.op(Op::Construct(tag), [&each.term()])), argument.relation(ty))));
-            }
-            (Some(Global::Head(Head::Channel(_))), _) | (None, None) => return Ok(None),
-            (Some(global), _) => self.global_item(global, name, span)?,
-            (None, Some(Item::Closure(closure))) if self.is_process_closure(&closure) => return Ok(None),
-            (None, Some(item)) => self.force(item, span)?,
-        };
+        let item =
+            match (namespace.names.get(name).map(|(global, _)| global.clone()), namespace.frame.find(name)) {
+                (Some(Global::Sum(id)), _) => {
+                    return Ok(Some((at.op(Op::Sum(id), []), Ty::enumeration(id).set())));
+                }
+                (Some(Global::Head(Head::Constructor(tag))), _) => {
+                    let ty = Ty::enumeration(tag.enumeration);
+                    let Some((domain, argument)) = self.payload(tag)? else {
+                        return Ok(Some((at.op(Op::Construct(tag), []), ty)));
+                    };
+                    let each = self.z.variable("x", span);
+                    return Ok(Some((
+                        at.lambda(&each, &domain, &at.op(Op::Construct(tag), [&each.term()])),
+                        argument.relation(ty),
+                    )));
+                }
+                (Some(Global::Head(Head::Channel(_))), _) | (None, None) => return Ok(None),
+                (Some(global), _) => self.global_item(global, name, span)?,
+                (None, Some(Item::Closure(closure))) if self.is_process_closure(&closure) => return Ok(None),
+                (None, Some(item)) => self.force(item, span)?,
+            };
         if let Item::Unbounded(form) = item {
             let ty = form.ty(&mut self.types);
             return Ok(Some((at.op(Op::All(form), []), self.z_type(&ty, span)?.set())));
@@ -133,10 +154,24 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub(super) fn foreign_call(&mut self, closure: Closure<'a>, (argument, ty): (Term, Ty), span: Span) -> Outcome<(Term, Ty)> {
+    pub(super) fn foreign_call(
+        &mut self,
+        closure: Closure<'a>,
+        (argument, ty): (Term, Ty),
+        span: Span,
+    ) -> Outcome<(Term, Ty)> {
         let (count, at) = (closure.wants().unwrap_or(0), At(span));
-        let types = if count == 1 { Some([ty].into()) } else { self.types.parts(&ty, &Sort::Tuple).filter(|types| types.len() == count) };
-        let types = types.ok_or_else(|| type_error(format!("this function takes {}", crate::front::csp_z::errors::counted(count, "argument")), span))?;
+        let types = if count == 1 {
+            Some([ty].into())
+        } else {
+            self.types.parts(&ty, &Sort::Tuple).filter(|types| types.len() == count)
+        };
+        let types = types.ok_or_else(|| {
+            type_error(
+                format!("this function takes {}", crate::front::csp_z::errors::counted(count, "argument")),
+                span,
+            )
+        })?;
         let mut forms: Vec<Form> = types.iter().map(|ty| Form::of_type(ty, &self.types)).collect();
         let stand_in = |form: &Form| {
             let ty = form.ty(&mut self.types);

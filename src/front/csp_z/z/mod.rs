@@ -1,10 +1,10 @@
 //! From Z to the IR: `check` gives typed terms, `emit` evaluates and solves them, and `machine`
 //! makes rules of the operations that `roles` finds.
 
+mod bridge;
 mod check;
 pub mod emit;
 pub mod machine;
 pub mod roles;
 pub mod tables;
 pub mod term;
-mod bridge;

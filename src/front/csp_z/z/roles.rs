@@ -27,7 +27,11 @@ pub fn is_field(name: &str) -> bool {
 
 impl Declared {
     fn has(&self, state: &Declared, stroke: &str) -> bool {
-        state.schema.components.keys().all(|name| self.schema.components.contains_key(&*format!("{name}{stroke}")))
+        state
+            .schema
+            .components
+            .keys()
+            .all(|name| self.schema.components.contains_key(&*format!("{name}{stroke}")))
     }
 
     fn count(&self) -> usize {
@@ -36,19 +40,28 @@ impl Declared {
 
     /// It has the state before and after, inputs, outputs, and nothing else.
     pub fn operates_on(&self, state: &Declared) -> bool {
-        self.has(state, "") && self.has(state, "'") && self.count() == 2 * state.count() && !self.name.contains(' ')
+        self.has(state, "")
+            && self.has(state, "'")
+            && self.count() == 2 * state.count()
+            && !self.name.contains(' ')
     }
 
     fn is_called_init(&self) -> bool {
         let name = self.name.to_lowercase();
-        ["init", "initial", "initialise", "initialize", "initialisation", "initialization"].iter().any(|word| name.ends_with(word)) || name.starts_with("init")
+        ["init", "initial", "initialise", "initialize", "initialisation", "initialization"]
+            .iter()
+            .any(|word| name.ends_with(word))
+            || name.starts_with("init")
     }
 
     /// How surely this is the state's initial schema, if it may be.
     fn initialises(&self, state: &Declared) -> Option<u8> {
-        let alone = |stroke| self.has(state, stroke) && self.count() == state.count() && self.paragraph != state.paragraph;
+        let alone = |stroke| {
+            self.has(state, stroke) && self.count() == state.count() && self.paragraph != state.paragraph
+        };
         let names = ["init".to_owned(), format!("init{}", state.name), format!("{}init", state.name)];
-        let exactly = names.iter().any(|name| name.replace('_', "").eq_ignore_ascii_case(&self.name.replace('_', "")));
+        let exactly =
+            names.iter().any(|name| name.replace('_', "").eq_ignore_ascii_case(&self.name.replace('_', "")));
         match (alone("'"), alone("")) {
             (primed, plain) if exactly && (primed || plain || self.operates_on(state)) => Some(4),
             (true, _) => Some(if self.is_called_init() { 3 } else { 1 }),
@@ -62,17 +75,26 @@ fn listed<'d>(schemas: impl IntoIterator<Item = &'d Declared>) -> String {
     schemas.into_iter().map(|schema| format!("`{}`", schema.name)).collect::<Vec<_>>().join(", ")
 }
 
-pub fn named<'d>(schemas: &'d [Declared], name: &str, option: &str, code: crate::diagnostic::Code) -> Outcome<&'d Declared> {
+pub fn named<'d>(
+    schemas: &'d [Declared],
+    name: &str,
+    option: &str,
+    code: crate::diagnostic::Code,
+) -> Outcome<&'d Declared> {
     let name = name.replace("\\_", "_");
     schemas.iter().find(|schema| *schema.name == name).ok_or_else(|| {
-        Diagnostic::error(code, format!("`{option}` names `{name}`, which is not a schema")).suggest(&name, schemas.iter().map(|schema| &schema.name))
+        Diagnostic::error(code, format!("`{option}` names `{name}`, which is not a schema"))
+            .suggest(&name, schemas.iter().map(|schema| &schema.name))
     })
 }
 
 impl Compiler<'_> {
     /// The schemas of one place that are not generic.
     pub fn schemas(&self, place: Place) -> Vec<Declared> {
-        let declared = |(name, &paragraph): (&Rc<str>, &usize)| match (self.z.entries.get(&(place, name.clone()))?, &self.script.paragraphs[paragraph].1) {
+        let declared = |(name, &paragraph): (&Rc<str>, &usize)| match (
+            self.z.entries.get(&(place, name.clone()))?,
+            &self.script.paragraphs[paragraph].1,
+        ) {
             (Entry::Schema(schema), Paragraph::Definition { name, .. }) => {
                 Some(Declared { name: name.text.clone(), span: name.span, paragraph, schema: schema.clone() })
             }
@@ -82,9 +104,26 @@ impl Compiler<'_> {
     }
 
     /// The largest schema that `operations` treat as a state. If `init` is given, the state must fit it.
-    pub fn find_state<'d>(&self, schemas: &'d [Declared], operations: &[Declared], init: Option<&Declared>, remedy: &str) -> Outcome<Option<&'d Declared>> {
-        let framed: HashSet<usize> = self.z.references.iter().filter(|used| used.manner == Manner::AsState).map(|used| used.to).collect();
-        let mut found: Vec<&Declared> = schemas.iter().filter(|state| state.count() > 0 && operations.iter().any(|operation| operation.operates_on(state))).collect();
+    pub fn find_state<'d>(
+        &self,
+        schemas: &'d [Declared],
+        operations: &[Declared],
+        init: Option<&Declared>,
+        remedy: &str,
+    ) -> Outcome<Option<&'d Declared>> {
+        let framed: HashSet<usize> = self
+            .z
+            .references
+            .iter()
+            .filter(|used| used.manner == Manner::AsState)
+            .map(|used| used.to)
+            .collect();
+        let mut found: Vec<&Declared> = schemas
+            .iter()
+            .filter(|state| {
+                state.count() > 0 && operations.iter().any(|operation| operation.operates_on(state))
+            })
+            .collect();
         found.retain(|state| init.is_none_or(|init| init.has(state, "'") || init.has(state, "")));
         narrow(&mut found, |state| framed.contains(&state.paragraph));
         narrow(&mut found, |state| !state.is_called_init());
@@ -95,26 +134,47 @@ impl Compiler<'_> {
         if found.len() <= 1 {
             return Ok(found.pop());
         }
-        let error = Diagnostic::error(codes::STATE, format!("several schemas could be the state: {}", listed(found.iter().copied())));
-        Err(found.iter().fold(error, |error, state| error.label(state.span, "operations change this")).hint(remedy))
+        let error = Diagnostic::error(
+            codes::STATE,
+            format!("several schemas could be the state: {}", listed(found.iter().copied())),
+        );
+        Err(found
+            .iter()
+            .fold(error, |error, state| error.label(state.span, "operations change this"))
+            .hint(remedy))
     }
 
-    pub fn find_init<'d>(&self, schemas: &'d [Declared], state: &Declared, remedy: &str) -> Outcome<Option<&'d Declared>> {
+    pub fn find_init<'d>(
+        &self,
+        schemas: &'d [Declared],
+        state: &Declared,
+        remedy: &str,
+    ) -> Outcome<Option<&'d Declared>> {
         let best = schemas.iter().filter_map(|schema| schema.initialises(state)).max();
-        let mut found: Vec<&Declared> = schemas.iter().filter(|schema| best.is_some() && schema.initialises(state) == best).collect();
+        let mut found: Vec<&Declared> =
+            schemas.iter().filter(|schema| best.is_some() && schema.initialises(state) == best).collect();
         let all = found.clone();
         narrow(&mut found, |init| !self.is_part_of(init, all.iter().copied()));
         if found.len() <= 1 {
             return Ok(found.pop());
         }
-        let error = Diagnostic::error(codes::INIT, format!("several schemas could be the initial one: {}", listed(found.iter().copied())));
-        Err(found.iter().fold(error, |error, init| error.label(init.span, format!("this describes a state of `{}`", state.name))).hint(remedy))
+        let error = Diagnostic::error(
+            codes::INIT,
+            format!("several schemas could be the initial one: {}", listed(found.iter().copied())),
+        );
+        Err(found
+            .iter()
+            .fold(error, |error, init| {
+                error.label(init.span, format!("this describes a state of `{}`", state.name))
+            })
+            .hint(remedy))
     }
 
     /// Whether one of the others is built from this schema.
     pub fn is_part_of<'d>(&self, part: &Declared, others: impl IntoIterator<Item = &'d Declared>) -> bool {
         others.into_iter().any(|other| {
-            let used = super::tables::Reference { from: other.paragraph, to: part.paragraph, manner: Manner::Plain };
+            let used =
+                super::tables::Reference { from: other.paragraph, to: part.paragraph, manner: Manner::Plain };
             self.z.references.contains(&used)
         })
     }

@@ -61,7 +61,11 @@ pub struct Schema {
 
 impl Schema {
     pub fn variables(&self) -> Vec<Variable> {
-        let variable = |(name, (ty, span)): (&Rc<str>, &(Ty, Span))| Variable { name: Name::of(name), span: *span, ty: Some(ty.clone()) };
+        let variable = |(name, (ty, span)): (&Rc<str>, &(Ty, Span))| Variable {
+            name: Name::of(name),
+            span: *span,
+            ty: Some(ty.clone()),
+        };
         self.components.iter().map(variable).collect()
     }
 }

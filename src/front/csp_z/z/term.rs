@@ -117,7 +117,8 @@ pub struct Term(Rc<Node>);
 
 impl PartialEq for Term {
     fn eq(&self, other: &Term) -> bool {
-        Rc::ptr_eq(&self.0, &other.0) || (self.0.hash == other.0.hash && self.span == other.span && self.kind == other.kind)
+        Rc::ptr_eq(&self.0, &other.0)
+            || (self.0.hash == other.0.hash && self.span == other.span && self.kind == other.kind)
     }
 }
 
@@ -148,8 +149,10 @@ impl Term {
         };
         let mut free: BTreeSet<Name> = parts.iter().flat_map(|part| part.free.iter().cloned()).collect();
         match &kind {
-            Kind::Name(name) => drop(free.insert(name.clone())),
-            Kind::Bind(_, variables, ..) => variables.iter().for_each(|variable| drop(free.remove(&variable.name))),
+            Kind::Name(name) => _ = free.insert(name.clone()),
+            Kind::Bind(_, variables, ..) => {
+                variables.iter().for_each(|variable| _ = free.remove(&variable.name))
+            }
             Kind::Op(..) => {}
         }
         let size = parts.iter().fold(1usize, |size, part| size.saturating_add(part.size));
@@ -165,7 +168,11 @@ impl Term {
         let mut operands: Vec<Term> = operands.into_iter().collect();
         match (&op, &operands[..]) {
             (Op::And | Op::Or | Op::Tuple | Op::Field { of: 1, .. }, [_]) => operands.remove(0),
-            (Op::Field { index, .. }, [whole]) if whole.operands(&Op::Tuple).is_some_and(|parts| parts.iter().all(|part| part.size == 1)) => {
+            (Op::Field { index, .. }, [whole])
+                if whole
+                    .operands(&Op::Tuple)
+                    .is_some_and(|parts| parts.iter().all(|part| part.size == 1)) =>
+            {
                 whole.operands(&Op::Tuple).map_or(whole, |parts| &parts[*index]).clone()
             }
             _ => Term::new(Kind::Op(op, operands), span),
@@ -177,7 +184,11 @@ impl Term {
     }
 
     pub fn exists(variables: Vec<Variable>, condition: Term, span: Span) -> Term {
-        if variables.is_empty() { condition } else { Term::bind(Binder::Exists, variables, condition, Term::op(Op::And, [], span), span) }
+        if variables.is_empty() {
+            condition
+        } else {
+            Term::bind(Binder::Exists, variables, condition, Term::op(Op::And, [], span), span)
+        }
     }
 
     pub fn int(value: i64, span: Span) -> Term {
@@ -197,7 +208,8 @@ impl Term {
     }
 
     pub fn conjuncts(&self) -> Vec<Term> {
-        self.operands(&Op::And).map_or_else(|| vec![self.clone()], |parts| parts.iter().flat_map(Term::conjuncts).collect())
+        self.operands(&Op::And)
+            .map_or_else(|| vec![self.clone()], |parts| parts.iter().flat_map(Term::conjuncts).collect())
     }
 
     pub fn globals(&self) -> impl Iterator<Item = usize> {
@@ -214,10 +226,14 @@ impl Term {
                 Kind::Name(other) => Term::name(other.clone(), self.span),
                 _ => by[name].clone(),
             },
-            Kind::Op(op, operands) => Term::op(op.clone(), operands.iter().map(|operand| operand.substitute(by)), self.span),
+            Kind::Op(op, operands) => {
+                Term::op(op.clone(), operands.iter().map(|operand| operand.substitute(by)), self.span)
+            }
             Kind::Bind(binder, variables, condition, body) => {
-                let mut inner: Substitution = self.free.iter().filter_map(|name| Some((name.clone(), by.get(name)?.clone()))).collect();
-                let incoming: BTreeSet<Name> = inner.values().flat_map(|term| term.free.iter().cloned()).collect();
+                let mut inner: Substitution =
+                    self.free.iter().filter_map(|name| Some((name.clone(), by.get(name)?.clone()))).collect();
+                let incoming: BTreeSet<Name> =
+                    inner.values().flat_map(|term| term.free.iter().cloned()).collect();
                 let mut taken = &(&incoming | &condition.free) | &body.free;
                 taken.extend(variables.iter().map(|variable| variable.name.clone()));
                 let mut variables = variables.clone();
@@ -226,9 +242,18 @@ impl Term {
                     let copies = (1..).map(|copy| Name::Local(text.clone(), u32::MAX - copy));
                     let fresh = copies.into_iter().find(|name| !taken.contains(name)).unwrap_or(Name::of(""));
                     taken.insert(fresh.clone());
-                    inner.insert(std::mem::replace(&mut variable.name, fresh.clone()), Term::name(fresh, variable.span));
+                    inner.insert(
+                        std::mem::replace(&mut variable.name, fresh.clone()),
+                        Term::name(fresh, variable.span),
+                    );
                 }
-                Term::bind(*binder, variables, condition.substitute(&inner), body.substitute(&inner), self.span)
+                Term::bind(
+                    *binder,
+                    variables,
+                    condition.substitute(&inner),
+                    body.substitute(&inner),
+                    self.span,
+                )
             }
         }
     }
@@ -283,11 +308,21 @@ impl At {
 
     /// `\lambda variable : domain @ result`
     pub fn lambda(self, variable: &Variable, domain: &Term, result: &Term) -> Term {
-        self.bind(Binder::Lambda, variable, self.member(&variable.term(), domain), self.op(Op::Tuple, [&variable.term(), result]))
+        self.bind(
+            Binder::Lambda,
+            variable,
+            self.member(&variable.term(), domain),
+            self.op(Op::Tuple, [&variable.term(), result]),
+        )
     }
 
     /// `\{ variable : set | condition \}`
     pub fn filter(self, variable: &Variable, set: &Term, condition: Term) -> Term {
-        self.bind(Binder::Set, variable, self.all([self.member(&variable.term(), set), condition]), variable.term())
+        self.bind(
+            Binder::Set,
+            variable,
+            self.all([self.member(&variable.term(), set), condition]),
+            variable.term(),
+        )
     }
 }

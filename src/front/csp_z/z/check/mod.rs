@@ -42,7 +42,10 @@ impl Context {
     fn with(&self, schema: &Schema) -> Context {
         let mut inner = self.clone();
         let components = schema.components.iter();
-        inner.names.extend(components.map(|(name, (ty, span))| (name.clone(), Term::name(Name::of(name), *span), ty.clone())));
+        inner.names.extend(
+            components
+                .map(|(name, (ty, span))| (name.clone(), Term::name(Name::of(name), *span), ty.clone())),
+        );
         inner
     }
 }
@@ -79,9 +82,26 @@ impl<'a> Compiler<'a> {
         lazy.force(&name.text, name.span, || self.check_set(set, sum.place)).map(Some)
     }
 
-    pub fn new_constant(&mut self, name: &Rc<str>, span: Span, place: Place, ty: Ty, meaning: Option<Meaning>) -> usize {
+    pub fn new_constant(
+        &mut self,
+        name: &Rc<str>,
+        span: Span,
+        place: Place,
+        ty: Ty,
+        meaning: Option<Meaning>,
+    ) -> usize {
         let (name, lazy) = (name.clone(), meaning.map_or_else(Lazy::default, Lazy::done));
-        let constant = Constant { name, span, place, ty, declared: None, axioms: Vec::new(), meaning: lazy, value: Lazy::default(), recursion: None };
+        let constant = Constant {
+            name,
+            span,
+            place,
+            ty,
+            declared: None,
+            axioms: Vec::new(),
+            meaning: lazy,
+            value: Lazy::default(),
+            recursion: None,
+        };
         self.z.constants.push(constant);
         self.z.constants.len() - 1
     }
@@ -100,28 +120,47 @@ impl<'a> Compiler<'a> {
         let cx = Context { paragraph: Some(index), ..Context::at(*place) };
         self.z.checked[index].clone().force(wanted, span, || match paragraph {
             Paragraph::Given(_) => Ok(()),
-            Paragraph::Free { branches, .. } => branches.iter().filter_map(|(_, set)| set.as_ref()).try_for_each(|set| self.set(set, &cx).map(drop)),
-            Paragraph::Definition { name, .. } if self.namespace(*place).paragraphs.get(&name.text) != Some(&index) => Ok(()),
-            Paragraph::Definition { formals, .. } | Paragraph::Axioms { formals, .. } if !formals.is_empty() => {
+            Paragraph::Free { branches, .. } => branches
+                .iter()
+                .filter_map(|(_, set)| set.as_ref())
+                .try_for_each(|set| self.set(set, &cx).map(drop)),
+            Paragraph::Definition { name, .. }
+                if self.namespace(*place).paragraphs.get(&name.text) != Some(&index) =>
+            {
+                Ok(())
+            }
+            Paragraph::Definition { formals, .. } | Paragraph::Axioms { formals, .. }
+                if !formals.is_empty() =>
+            {
                 let opaque = formals.iter().map(|formal| Ty::of(Sort::Formal(formal.text.clone()), []));
                 let actuals = opaque.map(|ty| (Term::op(Op::Carrier(ty.clone()), [], span), ty)).collect();
                 let axioms = self.z.axioms.len();
                 let checked = self.instantiate(index, Some(actuals), span);
                 self.z.axioms.truncate(axioms);
-                self.z.entries.extend(checked?.into_iter().map(|(name, _)| ((*place, name), Entry::Generic(index))));
+                self.z
+                    .entries
+                    .extend(checked?.into_iter().map(|(name, _)| ((*place, name), Entry::Generic(index))));
                 Ok(())
             }
             Paragraph::Definition { name, body, .. } => {
                 let entry = match self.nested(name.span, |this| this.definition(body, &cx))? {
                     Named::Schema(schema) => Entry::Schema(schema),
-                    Named::Value(term, ty) => Entry::Constant(self.new_constant(&name.text, name.span, *place, ty, Some(Meaning::Defined(term)))),
+                    Named::Value(term, ty) => Entry::Constant(self.new_constant(
+                        &name.text,
+                        name.span,
+                        *place,
+                        ty,
+                        Some(Meaning::Defined(term)),
+                    )),
                 };
                 self.z.entries.insert((*place, name.text.clone()), entry);
                 Ok(())
             }
             Paragraph::Axioms { text, .. } => {
                 let constants = self.axioms(text, &cx)?;
-                self.z.entries.extend(constants.into_iter().map(|(name, constant)| ((*place, name), Entry::Constant(constant))));
+                self.z.entries.extend(
+                    constants.into_iter().map(|(name, constant)| ((*place, name), Entry::Constant(constant))),
+                );
                 Ok(())
             }
         })
@@ -151,7 +190,8 @@ impl<'a> Compiler<'a> {
         for (name, (ty, span)) in &schema.components {
             constants.push((name.clone(), self.new_constant(name, *span, cx.place, ty.clone(), None)));
         }
-        let global = |(name, index): &(Rc<str>, usize)| (Name::of(name), Term::name(Name::Global(*index), Span::NONE));
+        let global =
+            |(name, index): &(Rc<str>, usize)| (Name::of(name), Term::name(Name::Global(*index), Span::NONE));
         let globals = constants.iter().map(global).collect();
         for axiom in schema.conjuncts.iter().map(|conjunct| conjunct.substitute(&globals)) {
             for index in axiom.globals() {
@@ -171,24 +211,46 @@ impl<'a> Compiler<'a> {
     }
 
     /// All that a generic paragraph declares, for these sets, or else for sets that their use will tell.
-    fn instantiate(&mut self, index: usize, actuals: Option<Vec<(Term, Ty)>>, span: Span) -> Outcome<Vec<(Rc<str>, Named)>> {
+    fn instantiate(
+        &mut self,
+        index: usize,
+        actuals: Option<Vec<(Term, Ty)>>,
+        span: Span,
+    ) -> Outcome<Vec<(Rc<str>, Named)>> {
         let (place, paragraph) = &self.script.paragraphs[index];
-        let (Paragraph::Definition { formals, .. } | Paragraph::Axioms { formals, .. }) = paragraph else { return Ok(Vec::new()) };
+        let (Paragraph::Definition { formals, .. } | Paragraph::Axioms { formals, .. }) = paragraph else {
+            return Ok(Vec::new());
+        };
         let actuals = actuals.unwrap_or_else(|| {
             let unknown = formals.iter().map(|_| self.types.fresh());
             unknown.map(|ty| (Term::op(Op::Carrier(ty.clone()), [], span), ty)).collect()
         });
         if actuals.len() != formals.len() {
-            return Err(type_error(format!("this takes {} in brackets", crate::front::csp_z::errors::counted(formals.len(), "set")), span));
+            return Err(type_error(
+                format!(
+                    "this takes {} in brackets",
+                    crate::front::csp_z::errors::counted(formals.len(), "set")
+                ),
+                span,
+            ));
         }
         self.spend(span, 100)?;
-        let names = formals.iter().zip(actuals).map(|(formal, (set, ty))| (formal.text.clone(), set, ty.set())).collect();
+        let names = formals
+            .iter()
+            .zip(actuals)
+            .map(|(formal, (set, ty))| (formal.text.clone(), set, ty.set()))
+            .collect();
         let cx = Context { names, paragraph: Some(index), ..Context::at(*place) };
         match paragraph {
-            Paragraph::Definition { name, body, .. } => Ok(vec![(name.text.clone(), self.nested(span, |this| this.definition(body, &cx))?)]),
+            Paragraph::Definition { name, body, .. } => {
+                Ok(vec![(name.text.clone(), self.nested(span, |this| this.definition(body, &cx))?)])
+            }
             Paragraph::Axioms { text, .. } => {
                 let constants = self.axioms(text, &cx)?;
-                Ok(constants.into_iter().map(|(name, index)| (name, self.constant_named(index, span))).collect())
+                Ok(constants
+                    .into_iter()
+                    .map(|(name, index)| (name, self.constant_named(index, span)))
+                    .collect())
             }
             _ => Ok(Vec::new()),
         }
@@ -199,7 +261,12 @@ impl<'a> Compiler<'a> {
     }
 
     /// What a name means as it stands, without taking it for a decorated schema or a part of the toolkit.
-    fn declared(&mut self, name: &Ident, actuals: Option<Vec<(Term, Ty)>>, cx: &Context) -> Outcome<Option<(Named, Option<usize>)>> {
+    fn declared(
+        &mut self,
+        name: &Ident,
+        actuals: Option<Vec<(Term, Ty)>>,
+        cx: &Context,
+    ) -> Outcome<Option<(Named, Option<usize>)>> {
         let (text, span) = (&*name.text, name.span);
         if let Some((term, ty)) = cx.find(text) {
             let term = term.as_name().map_or_else(|| term.clone(), |name| Term::name(name.clone(), span));
@@ -208,7 +275,8 @@ impl<'a> Compiler<'a> {
         for place in Self::visible(cx.place) {
             let (named, paragraph) = match self.entry(text, span, place)? {
                 Some((Entry::Generic(index), paragraph)) => {
-                    let found = self.instantiate(index, actuals, span)?.into_iter().find(|(name, _)| **name == *text);
+                    let found =
+                        self.instantiate(index, actuals, span)?.into_iter().find(|(name, _)| **name == *text);
                     return Ok(found.map(|(_, named)| (named, paragraph)));
                 }
                 Some((Entry::Constant(index), paragraph)) => (self.constant_named(index, span), paragraph),
@@ -218,7 +286,11 @@ impl<'a> Compiler<'a> {
                     None => continue,
                 },
             };
-            return if actuals.is_some() { Err(type_error(format!("`{text}` is not generic"), span)) } else { Ok(Some((named, paragraph))) };
+            return if actuals.is_some() {
+                Err(type_error(format!("`{text}` is not generic"), span))
+            } else {
+                Ok(Some((named, paragraph)))
+            };
         }
         Ok(None)
     }
@@ -230,7 +302,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn unknown_z_name(&self, name: &Ident, cx: &Context) -> Diagnostic {
-        let error = Diagnostic::error(codes::Z_UNKNOWN_NAME, format!("`{}` is not declared", name.text)).label(name.span, "here");
+        let error = Diagnostic::error(codes::Z_UNKNOWN_NAME, format!("`{}` is not declared", name.text))
+            .label(name.span, "here");
         let plain = name.text.trim_end_matches(['\'', '?', '!']);
         if name.text.ends_with('\'') && cx.find(plain).is_some() {
             return error.hint("include the state with `\\Delta` to speak of the next one");
@@ -254,9 +327,16 @@ impl<'a> Compiler<'a> {
     }
 
     /// Works on each phrase, and records the errors of all of them.
-    fn each<P, T>(&mut self, phrases: &'a [P], mut work: impl FnMut(&mut Self, &'a P) -> Outcome<T>) -> Outcome<Vec<T>> {
+    fn each<P, T>(
+        &mut self,
+        phrases: &'a [P],
+        mut work: impl FnMut(&mut Self, &'a P) -> Outcome<T>,
+    ) -> Outcome<Vec<T>> {
         let outcomes: Vec<Outcome<T>> = phrases.iter().map(|phrase| work(self, phrase)).collect();
-        outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).for_each(|error| self.diagnostics.push(error.clone()));
+        outcomes
+            .iter()
+            .filter_map(|outcome| outcome.as_ref().err())
+            .for_each(|error| self.diagnostics.push(error.clone()));
         outcomes.into_iter().collect()
     }
 }

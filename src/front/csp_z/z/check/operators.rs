@@ -11,7 +11,14 @@ use crate::source::Span;
 
 impl<'a> Compiler<'a> {
     /// An operator of the toolkit or of the document, with its operands.
-    pub(super) fn operator_z(&mut self, op: &Ident, operands: &[&'a Expr], relation: bool, span: Span, cx: &Context) -> Outcome<(Term, Ty)> {
+    pub(super) fn operator_z(
+        &mut self,
+        op: &Ident,
+        operands: &[&'a Expr],
+        relation: bool,
+        span: Span,
+        cx: &Context,
+    ) -> Outcome<(Term, Ty)> {
         let signature = self.signature(&op.text, operands.len()).filter(|_| !self.is_known(&op.text, cx));
         if let Some((parameters, result)) = signature {
             let terms = operands.iter().zip(&parameters).map(|(operand, ty)| self.typed_z(operand, ty, cx));
@@ -24,14 +31,27 @@ impl<'a> Compiler<'a> {
                 return Ok((term, ty));
             }
         }
-        let Some(Named::Value(term, ty)) = self.named(op, None, cx)? else { return Err(self.unknown_z_name(op, cx)) };
+        let Some(Named::Value(term, ty)) = self.named(op, None, cx)? else {
+            return Err(self.unknown_z_name(op, cx));
+        };
         let types: Vec<Ty> = operands.iter().map(|_| self.types.fresh()).collect();
         let argument = types.iter().cloned().reduce(Ty::pair).unwrap_or_else(Ty::bool);
         let result = if relation { Ty::bool() } else { self.types.fresh() };
-        self.expect_z(&ty, &if relation { argument.set() } else { argument.relation(result.clone()) }, op.span)?;
+        self.expect_z(
+            &ty,
+            &if relation { argument.set() } else { argument.relation(result.clone()) },
+            op.span,
+        )?;
         let terms = operands.iter().zip(&types).map(|(operand, ty)| self.typed_z(operand, ty, cx));
         let argument = Term::op(Op::Tuple, terms.collect::<Outcome<Vec<_>>>()?, span);
-        Ok((if relation { At(span).member(&argument, &term) } else { At(span).op(Op::Apply, [&term, &argument]) }, result))
+        Ok((
+            if relation {
+                At(span).member(&argument, &term)
+            } else {
+                At(span).op(Op::Apply, [&term, &argument])
+            },
+            result,
+        ))
     }
 
     fn is_generic_abbreviation(&self, name: &str, cx: &Context) -> bool {
@@ -56,7 +76,9 @@ impl<'a> Compiler<'a> {
             "true" | "True" => return Some((at.all([]), Ty::bool())),
             "false" | "False" => return Some((at.any([]), Ty::bool())),
             r"\emptyset" => return Some((at.op(Op::Set, []), self.types.fresh().set())),
-            r"\emptyseq" | r"\nil" => return Some((at.op(Op::Seq, []), Ty::int().relation(self.types.fresh()))),
+            r"\emptyseq" | r"\nil" => {
+                return Some((at.op(Op::Seq, []), Ty::int().relation(self.types.fresh())));
+            }
             r"\emptybag" => return Some((at.op(Op::Set, []), self.types.fresh().relation(Ty::int()))),
             _ => {}
         }
@@ -64,11 +86,21 @@ impl<'a> Compiler<'a> {
         let variable = |ty: &Ty| Variable { ty: Some(ty.clone()), ..self.z.variable("x", name.span) };
         let variables: Vec<Variable> = parameters.iter().map(variable).collect();
         let terms: Vec<Term> = variables.iter().map(Variable::term).collect();
-        let (body, tuple) = (self.meaning_of(&name.text, &terms, &result, at), Term::op(Op::Tuple, terms, name.span));
+        let (body, tuple) =
+            (self.meaning_of(&name.text, &terms, &result, at), Term::op(Op::Tuple, terms, name.span));
         let argument = parameters.into_iter().reduce(Ty::pair)?;
         Some(match result == Ty::bool() {
             true => (Term::bind(Binder::Set, variables, body, tuple, name.span), argument.set()),
-            false => (Term::bind(Binder::Lambda, variables, at.all([]), at.op(Op::Tuple, [&tuple, &body]), name.span), argument.relation(result)),
+            false => (
+                Term::bind(
+                    Binder::Lambda,
+                    variables,
+                    at.all([]),
+                    at.op(Op::Tuple, [&tuple, &body]),
+                    name.span,
+                ),
+                argument.relation(result),
+            ),
         })
     }
 
@@ -139,7 +171,8 @@ impl<'a> Compiler<'a> {
         let (a, b) = (&operands[0], &operands[operands.len() - 1]);
         let variable = self.z.variable("x", at.0);
         let (x, empty) = (&variable.term(), &at.op(Op::Set, []));
-        let restrict = |side, keep, relation, set| at.op(Op::Restrict(Restriction { side, keep }), [relation, set]);
+        let restrict =
+            |side, keep, relation, set| at.op(Op::Restrict(Restriction { side, keep }), [relation, set]);
         match name {
             ">" => at.op(Op::Less, [b, a]),
             r"\geq" => at.op(Op::AtMost, [b, a]),
@@ -150,9 +183,15 @@ impl<'a> Compiler<'a> {
             r"\supset" => at.all([at.op(Op::Subset, [b, a]), at.not(&at.op(Op::Subset, [a, b]))]),
             "succ" => at.op(Op::Add, [a, &at.int(1)]),
             r"\symdiff" => at.op(Op::Union, [&at.op(Op::Difference, [a, b]), &at.op(Op::Difference, [b, a])]),
-            r"\power_1" | r"\finset_1" => at.filter(&variable, &at.op(Op::Power, [a]), at.not(&at.equal(x, empty))),
+            r"\power_1" | r"\finset_1" => {
+                at.filter(&variable, &at.op(Op::Power, [a]), at.not(&at.equal(x, empty)))
+            }
             r"\seq_1" => at.filter(&variable, &at.op(Op::Seqs, [a]), at.not(&at.equal(x, empty))),
-            r"\iseq" => at.filter(&variable, &at.op(Op::Seqs, [a]), at.equal(&at.op(Op::Card, [&at.op(Op::Ran, [x])]), &at.op(Op::Card, [x]))),
+            r"\iseq" => at.filter(
+                &variable,
+                &at.op(Op::Seqs, [a]),
+                at.equal(&at.op(Op::Card, [&at.op(Op::Ran, [x])]), &at.op(Op::Card, [x])),
+            ),
             r"\rel" => at.op(Op::Power, [&at.op(Op::Product, [a, b])]),
             r"\circ" => at.op(Op::Compose, [b, a]),
             r"\dres" | r"\ndres" => restrict(0, name == r"\dres", b, a),
@@ -164,10 +203,17 @@ impl<'a> Compiler<'a> {
                 let Ty::Is(_, pairs) = result else { return empty.clone() };
                 let Ty::Is(_, sides) = &pairs[0] else { return empty.clone() };
                 let identity = self.identity_of(&sides[0], at);
-                at.bind(Binder::Lambda, &variable, at.all([]), at.op(Op::Tuple, [x, &iterated(x, a, &identity, at)]))
+                at.bind(
+                    Binder::Lambda,
+                    &variable,
+                    at.all([]),
+                    at.op(Op::Tuple, [x, &iterated(x, a, &identity, at)]),
+                )
             }
             r"\disjoint" => self.disjoint(a, at),
-            r"\partition" => at.all([self.disjoint(a, at), at.equal(&at.op(Op::UnionAll, [&at.op(Op::Ran, [a])]), b)]),
+            r"\partition" => {
+                at.all([self.disjoint(a, at), at.equal(&at.op(Op::UnionAll, [&at.op(Op::Ran, [a])]), b)])
+            }
             _ => self.on_bags(name, a, b, &variable, at),
         }
     }
@@ -192,18 +238,31 @@ impl<'a> Compiler<'a> {
     /// A bag is a function to the positive integers.
     fn on_bags(&mut self, name: &str, a: &Term, b: &Term, variable: &Variable, at: At) -> Term {
         let (x, dom) = (&variable.term(), |bag| at.op(Op::Dom, [bag]));
-        let count = |bag, member| at.op(Op::If, [&at.member(member, &dom(bag)), &at.op(Op::Apply, [bag, member]), &at.int(0)]);
+        let count = |bag, member| {
+            at.op(Op::If, [&at.member(member, &dom(bag)), &at.op(Op::Apply, [bag, member]), &at.int(0)])
+        };
         let positive = |members: Term, count: Term| {
             let condition = at.all([at.member(x, &members), at.op(Op::Less, [&at.int(0), &count])]);
             at.bind(Binder::Lambda, variable, condition, at.op(Op::Tuple, [x, &count]))
         };
         match name {
-            r"\bag" => at.op(Op::Functions(Arrow::default()), [a, &at.op(Op::All(Form::Int(Range::from(1))), [])]),
+            r"\bag" => {
+                at.op(Op::Functions(Arrow::default()), [a, &at.op(Op::All(Form::Int(Range::from(1))), [])])
+            }
             "count" => at.bind(Binder::Lambda, variable, at.all([]), at.op(Op::Tuple, [x, &count(a, x)])),
             r"\bcount" => count(a, b),
             r"\inbag" => at.member(a, &dom(b)),
-            r"\subbageq" => at.bind(Binder::Forall, variable, at.member(x, &dom(a)), at.op(Op::AtMost, [&count(a, x), &count(b, x)])),
-            r"\uplus" => at.lambda(variable, &at.op(Op::Union, [&dom(a), &dom(b)]), &at.op(Op::Add, [&count(a, x), &count(b, x)])),
+            r"\subbageq" => at.bind(
+                Binder::Forall,
+                variable,
+                at.member(x, &dom(a)),
+                at.op(Op::AtMost, [&count(a, x), &count(b, x)]),
+            ),
+            r"\uplus" => at.lambda(
+                variable,
+                &at.op(Op::Union, [&dom(a), &dom(b)]),
+                &at.op(Op::Add, [&count(a, x), &count(b, x)]),
+            ),
             r"\uminus" => positive(dom(a), at.op(Op::Subtract, [&count(a, x), &count(b, x)])),
             r"\otimes" => positive(dom(b), at.op(Op::Multiply, [a, &count(b, x)])),
             _ => self.bag_of(a),

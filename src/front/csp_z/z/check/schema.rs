@@ -5,7 +5,9 @@ use std::rc::Rc;
 use super::{Context, Named, type_error};
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::{Outcome, syntax};
-use crate::front::csp_z::latex::ast::{self, Calculus, Connective, Declaration, Expr, Ident, Kind, SchemaText};
+use crate::front::csp_z::latex::ast::{
+    self, Calculus, Connective, Declaration, Expr, Ident, Kind, SchemaText,
+};
 use crate::front::csp_z::types::{Sort, Ty};
 use crate::front::csp_z::z::tables::{Manner, Reference, Schema};
 use crate::front::csp_z::z::term::{At, Binder, Name, Op, Substitution, Term, Variable};
@@ -39,8 +41,12 @@ impl Schema {
 
     pub fn decorated(&self, stroke: &str) -> Schema {
         let renamed = |name: &str| format!("{name}{stroke}");
-        let names = self.components.keys().map(|name| (Name::of(name), Term::name(Name::of(&renamed(name)), Span::NONE)));
-        let components = self.components.iter().map(|(name, component)| (renamed(name).into(), component.clone()));
+        let names = self
+            .components
+            .keys()
+            .map(|name| (Name::of(name), Term::name(Name::of(&renamed(name)), Span::NONE)));
+        let components =
+            self.components.iter().map(|(name, component)| (renamed(name).into(), component.clone()));
         Schema { components: components.collect(), conjuncts: self.substituted(&names.collect()) }
     }
 
@@ -50,14 +56,20 @@ impl Schema {
 
     /// The same, but for some components that need only exist.
     pub fn hiding(&self, hidden: impl Fn(&str) -> bool, span: Span) -> Schema {
-        let variables: Vec<Variable> = self.variables().into_iter().filter(|variable| hidden(variable.name.text())).collect();
-        let mentions = |conjunct: &Term| variables.iter().any(|variable| conjunct.free.contains(&variable.name));
-        let (inside, mut conjuncts): (indexmap::IndexSet<Term>, _) = self.conjuncts.iter().cloned().partition(mentions);
+        let variables: Vec<Variable> =
+            self.variables().into_iter().filter(|variable| hidden(variable.name.text())).collect();
+        let mentions =
+            |conjunct: &Term| variables.iter().any(|variable| conjunct.free.contains(&variable.name));
+        let (inside, mut conjuncts): (indexmap::IndexSet<Term>, _) =
+            self.conjuncts.iter().cloned().partition(mentions);
         if !inside.is_empty() {
             conjuncts.insert(Term::exists(variables, At(span).all(inside), span));
         }
         let components = self.components.iter().filter(|(name, _)| !hidden(name));
-        Schema { components: components.map(|(name, component)| (name.clone(), component.clone())).collect(), conjuncts }
+        Schema {
+            components: components.map(|(name, component)| (name.clone(), component.clone())).collect(),
+            conjuncts,
+        }
     }
 
     /// The binding of its components, given a term for each.
@@ -65,59 +77,111 @@ impl Schema {
         let mut names: Vec<Rc<str>> = self.components.keys().cloned().collect();
         names.sort();
         let types: Vec<Ty> = names.iter().map(|name| self.components[name].0.clone()).collect();
-        (Term::op(Op::Tuple, names.iter().map(&mut term), span), Ty::of(Sort::Binding(names.clone().into()), types))
+        (
+            Term::op(Op::Tuple, names.iter().map(&mut term), span),
+            Ty::of(Sort::Binding(names.clone().into()), types),
+        )
     }
 }
 
 /// Splits the last decoration from a name.
 fn undecorated(name: &str) -> Option<(&str, &str)> {
-    let subscript = || name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('_').filter(|base| base.len() + 1 < name.len());
+    let subscript = || {
+        name.trim_end_matches(|c: char| c.is_ascii_digit())
+            .strip_suffix('_')
+            .filter(|base| base.len() + 1 < name.len())
+    };
     let base = name.strip_suffix(['\'', '?', '!']).or_else(subscript)?;
     Some(name.split_at(base.len()))
 }
 
 impl<'a> Compiler<'a> {
     /// What a name means, be it a decorated schema or one with `\Delta` or `\Xi`.
-    pub(super) fn named(&mut self, name: &Ident, actuals: Option<Vec<(Term, Ty)>>, cx: &Context) -> Outcome<Option<Named>> {
+    pub(super) fn named(
+        &mut self,
+        name: &Ident,
+        actuals: Option<Vec<(Term, Ty)>>,
+        cx: &Context,
+    ) -> Outcome<Option<Named>> {
         self.named_as(name, actuals, Manner::Plain, cx)
     }
 
-    fn named_as(&mut self, name: &Ident, actuals: Option<Vec<(Term, Ty)>>, manner: Manner, cx: &Context) -> Outcome<Option<Named>> {
+    fn named_as(
+        &mut self,
+        name: &Ident,
+        actuals: Option<Vec<(Term, Ty)>>,
+        manner: Manner,
+        cx: &Context,
+    ) -> Outcome<Option<Named>> {
         let other = |text: &str| Ident { text: text.into(), span: name.span };
-        let own = cx.paragraph.is_some() && self.namespace(cx.place).paragraphs.get(&name.text).copied() == cx.paragraph;
-        if !(own && name.text.contains(' ')) && let Some((named, paragraph)) = self.declared(name, actuals.clone(), cx)? {
+        let own = cx.paragraph.is_some()
+            && self.namespace(cx.place).paragraphs.get(&name.text).copied() == cx.paragraph;
+        if !(own && name.text.contains(' '))
+            && let Some((named, paragraph)) = self.declared(name, actuals.clone(), cx)?
+        {
             if let (Some(from), Some(to), Named::Schema(_)) = (cx.paragraph, paragraph, &named) {
-                self.z.references.insert(Reference { from, to, manner: if cx.under_pre { Manner::Precondition } else { manner } });
+                self.z.references.insert(Reference {
+                    from,
+                    to,
+                    manner: if cx.under_pre { Manner::Precondition } else { manner },
+                });
             }
             return Ok(Some(named));
         }
         if let Some((greek, base)) = name.text.split_once(' ') {
-            let Some(Named::Schema(state)) = self.named_as(&other(base), actuals.clone(), Manner::AsState, cx)? else { return Ok(None) };
+            let Some(Named::Schema(state)) =
+                self.named_as(&other(base), actuals.clone(), Manner::AsState, cx)?
+            else {
+                return Ok(None);
+            };
             let mut both = state.clone();
             self.merge(&mut both, state.decorated("'"), name.span)?;
             if greek == r"\Xi" {
-                if let Some((Named::Schema(delta), _)) = self.declared(&other(&format!(r"\Delta {base}")), actuals, cx)? {
+                if let Some((Named::Schema(delta), _)) =
+                    self.declared(&other(&format!(r"\Delta {base}")), actuals, cx)?
+                {
                     self.merge(&mut both, delta, name.span)?;
                 }
                 let term = |text: &str| Term::name(Name::of(text), name.span);
-                both.conjuncts.extend(state.components.keys().map(|each| At(name.span).equal(&term(&format!("{each}'")), &term(each))));
+                both.conjuncts.extend(
+                    state
+                        .components
+                        .keys()
+                        .map(|each| At(name.span).equal(&term(&format!("{each}'")), &term(each))),
+                );
             }
             return Ok(Some(Named::Schema(both)));
         }
-        let Some((base, stroke)) = undecorated(&name.text).filter(|(base, _)| cx.find(base).is_none()) else { return Ok(None) };
-        Ok(match self.named_as(&other(base), actuals, if stroke == "'" { Manner::AsState } else { manner }, cx)? {
-            Some(Named::Schema(schema)) => Some(Named::Schema(schema.decorated(stroke))),
-            _ => None,
-        })
+        let Some((base, stroke)) = undecorated(&name.text).filter(|(base, _)| cx.find(base).is_none()) else {
+            return Ok(None);
+        };
+        Ok(
+            match self.named_as(
+                &other(base),
+                actuals,
+                if stroke == "'" { Manner::AsState } else { manner },
+                cx,
+            )? {
+                Some(Named::Schema(schema)) => Some(Named::Schema(schema.decorated(stroke))),
+                _ => None,
+            },
+        )
     }
 
     pub(super) fn is_schema(&mut self, expr: &'a Expr, cx: &Context) -> Outcome<bool> {
         match &expr.kind {
             Kind::Schema(_) | Kind::Pre(_) | Kind::Calculus(..) => Ok(true),
-            Kind::Not(inner) | Kind::Decorate(inner, _) | Kind::Bracketed(inner, _) => self.is_schema(inner, cx),
-            Kind::Bind(ast::Binder::Forall | ast::Binder::Exists | ast::Binder::Unique, _, Some(inner)) => self.is_schema(inner, cx),
+            Kind::Not(inner) | Kind::Decorate(inner, _) | Kind::Bracketed(inner, _) => {
+                self.is_schema(inner, cx)
+            }
+            Kind::Bind(ast::Binder::Forall | ast::Binder::Exists | ast::Binder::Unique, _, Some(inner)) => {
+                self.is_schema(inner, cx)
+            }
             Kind::Logic(_, parts) => self.is_schema(&parts[0], cx),
-            _ => Ok(matches!(expr.ident().map(|name| self.named(&name, None, cx)).transpose()?, Some(Some(Named::Schema(_))))),
+            _ => Ok(matches!(
+                expr.ident().map(|name| self.named(&name, None, cx)).transpose()?,
+                Some(Some(Named::Schema(_)))
+            )),
         }
     }
 
@@ -127,14 +191,24 @@ impl<'a> Compiler<'a> {
             Kind::Schema(text) => self.schema_text(text, cx)?,
             Kind::Decorate(inner, stroke) => self.schema(inner, cx)?.decorated(stroke),
             Kind::Bracketed(inner, items) if is_renaming(items) => self.renamed(inner, items, cx)?,
-            Kind::Pre(inner) => self.schema(inner, &Context { under_pre: true, ..cx.clone() })?.hiding(|name| name.ends_with(['\'', '!']), span),
+            Kind::Pre(inner) => self
+                .schema(inner, &Context { under_pre: true, ..cx.clone() })?
+                .hiding(|name| name.ends_with(['\'', '!']), span),
             Kind::Not(inner) => self.connected(Op::Not, std::slice::from_ref(inner), span, cx)?,
             Kind::Logic(connective, parts) => self.connected(logic(*connective), parts, span, cx)?,
             Kind::Calculus(op, left, right) => self.calculus(*op, left, right, span, cx)?,
-            Kind::Bind(binder @ (ast::Binder::Forall | ast::Binder::Exists | ast::Binder::Unique), text, Some(body)) => {
+            Kind::Bind(
+                binder @ (ast::Binder::Forall | ast::Binder::Exists | ast::Binder::Unique),
+                text,
+                Some(body),
+            ) => {
                 let bound = self.bound(text, span, cx)?;
                 let mut body = self.schema(body, &bound.inside)?;
-                self.merge(&mut Schema { components: bound.schema.components.clone(), ..Schema::default() }, body.clone(), span)?;
+                self.merge(
+                    &mut Schema { components: bound.schema.components.clone(), ..Schema::default() },
+                    body.clone(),
+                    span,
+                )?;
                 if *binder == ast::Binder::Exists && bound.restore.is_empty() {
                     self.merge(&mut body, bound.schema.clone(), span)?;
                     return Ok(body.hiding(|name| bound.schema.components.contains_key(name), span));
@@ -149,7 +223,10 @@ impl<'a> Compiler<'a> {
             },
             _ => return Err(not_a_schema(span)),
         };
-        self.spend(span, schema.conjuncts.iter().fold(0, |size: usize, conjunct| size.saturating_add(conjunct.size)) / 8)?;
+        self.spend(
+            span,
+            schema.conjuncts.iter().fold(0, |size: usize, conjunct| size.saturating_add(conjunct.size)) / 8,
+        )?;
         Ok(schema)
     }
 
@@ -157,8 +234,11 @@ impl<'a> Compiler<'a> {
         for (name, (ty, declared)) in other.components {
             let (known, first) = into.components.entry(name.clone()).or_insert((ty.clone(), declared));
             if !self.types.unify(known, &ty) {
-                let [known, ty] = [&*known, &ty].map(|ty| format!("`{}`", self.types.show_z(ty, &self.model)));
-                return Err(type_error(format!("`{name}` has two types"), span).label(*first, known).label(declared, ty));
+                let [known, ty] =
+                    [&*known, &ty].map(|ty| format!("`{}`", self.types.show_z(ty, &self.model)));
+                return Err(type_error(format!("`{name}` has two types"), span)
+                    .label(*first, known)
+                    .label(declared, ty));
             }
         }
         into.conjuncts.extend(other.conjuncts);
@@ -167,25 +247,47 @@ impl<'a> Compiler<'a> {
 
     fn connected(&mut self, op: Op, parts: &'a [Expr], span: Span, cx: &Context) -> Outcome<Schema> {
         let (schemas, mut whole) = (self.each(parts, |this, part| this.schema(part, cx))?, Schema::default());
-        schemas.iter().zip(parts).try_for_each(|(schema, part)| self.merge(&mut whole, schema.clone(), part.span))?;
+        schemas
+            .iter()
+            .zip(parts)
+            .try_for_each(|(schema, part)| self.merge(&mut whole, schema.clone(), part.span))?;
         match op {
             Op::And => {}
             Op::Or => {
                 // What all the branches share is said once.
-                whole.conjuncts.retain(|conjunct| schemas.iter().all(|schema| schema.conjuncts.contains(conjunct)));
-                let own = |(schema, part): (&Schema, &Expr)| At(part.span).all(schema.conjuncts.difference(&whole.conjuncts).cloned());
+                whole
+                    .conjuncts
+                    .retain(|conjunct| schemas.iter().all(|schema| schema.conjuncts.contains(conjunct)));
+                let own = |(schema, part): (&Schema, &Expr)| {
+                    At(part.span).all(schema.conjuncts.difference(&whole.conjuncts).cloned())
+                };
                 let choice = At(span).any(schemas.iter().zip(parts).map(own));
                 whole.conjuncts.insert(choice);
             }
-            _ => whole.conjuncts = [Term::op(op, schemas.iter().zip(parts).map(|(schema, part)| schema.predicate(part.span)), span)].into(),
+            _ => {
+                whole.conjuncts = [Term::op(
+                    op,
+                    schemas.iter().zip(parts).map(|(schema, part)| schema.predicate(part.span)),
+                    span,
+                )]
+                .into()
+            }
         }
         Ok(whole)
     }
 
-    fn calculus(&mut self, op: Calculus, left: &'a Expr, right: &'a Expr, span: Span, cx: &Context) -> Outcome<Schema> {
+    fn calculus(
+        &mut self,
+        op: Calculus,
+        left: &'a Expr,
+        right: &'a Expr,
+        span: Span,
+        cx: &Context,
+    ) -> Outcome<Schema> {
         let mut first = self.schema(left, cx)?;
         if op == Calculus::Hide {
-            let listed = if let Kind::Tuple(names) = &right.kind { &names[..] } else { std::slice::from_ref(right) };
+            let listed =
+                if let Kind::Tuple(names) = &right.kind { &names[..] } else { std::slice::from_ref(right) };
             let hidden = listed.iter().map(|name| component(&first, name)).collect::<Outcome<Vec<_>>>()?;
             return Ok(first.hiding(|name| hidden.iter().any(|hidden| **hidden == *name), span));
         }
@@ -205,25 +307,36 @@ impl<'a> Compiler<'a> {
                 incoming.push((taken.clone(), between));
             }
         }
-        let (mut first, second) = (self.with_names(&first, &outgoing, span)?, self.with_names(&second, &incoming, span)?);
+        let (mut first, second) =
+            (self.with_names(&first, &outgoing, span)?, self.with_names(&second, &incoming, span)?);
         self.merge(&mut first, second, span)?;
         Ok(first.hiding(|name| name.ends_with('·'), span))
     }
 
     /// `renaming` has each old name, and its new one.
-    fn with_names(&mut self, schema: &Schema, renaming: &[(Rc<str>, Rc<str>)], span: Span) -> Outcome<Schema> {
+    fn with_names(
+        &mut self,
+        schema: &Schema,
+        renaming: &[(Rc<str>, Rc<str>)],
+        span: Span,
+    ) -> Outcome<Schema> {
         let names = renaming.iter().map(|(old, new)| (Name::of(old), Term::name(Name::of(new), span)));
         let mut renamed = Schema { conjuncts: schema.substituted(&names.collect()), ..Schema::default() };
         for (name, component) in &schema.components {
             let name = renaming.iter().find(|(old, _)| old == name).map_or(name, |(_, new)| new);
-            self.merge(&mut renamed, Schema { components: [(name.clone(), component.clone())].into(), ..Schema::default() }, span)?;
+            self.merge(
+                &mut renamed,
+                Schema { components: [(name.clone(), component.clone())].into(), ..Schema::default() },
+                span,
+            )?;
         }
         Ok(renamed)
     }
 
     /// `S[new/old]`, or Z/EVES's `S[name := value]`.
     fn renamed(&mut self, inner: &'a Expr, items: &'a [Expr], cx: &Context) -> Outcome<Schema> {
-        let (mut schema, mut renaming, mut values) = (self.schema(inner, cx)?, Vec::new(), Substitution::default());
+        let (mut schema, mut renaming, mut values) =
+            (self.schema(inner, cx)?, Vec::new(), Substitution::default());
         for item in items {
             match &item.kind {
                 Kind::Operator(op, sides) if &*op.text == "/" => {
@@ -249,7 +362,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn constrain(&mut self, schema: &mut Schema, text: &'a SchemaText, cx: &Context) -> Outcome<()> {
-        let predicate = text.predicate.as_ref().map(|predicate| self.predicate(predicate, &cx.with(schema))).transpose()?;
+        let predicate = text
+            .predicate
+            .as_ref()
+            .map(|predicate| self.predicate(predicate, &cx.with(schema)))
+            .transpose()?;
         schema.conjuncts.extend(predicate.iter().flat_map(Term::conjuncts));
         Ok(())
     }
@@ -260,9 +377,13 @@ impl<'a> Compiler<'a> {
         self.each(&text.declarations, |this, declaration| {
             let (names, op, (term, ty)) = match declaration {
                 Declaration::Typed(names, set) => (&names[..], Op::In, this.set(set, cx)?),
-                Declaration::Equal(name, value) => (std::slice::from_ref(name), Op::Equal, this.expression(value, cx)?),
+                Declaration::Equal(name, value) => {
+                    (std::slice::from_ref(name), Op::Equal, this.expression(value, cx)?)
+                }
                 Declaration::Bare(items) => {
-                    let [item] = &items[..] else { return Err(syntax("these names need `:` and a set", items[0].span)) };
+                    let [item] = &items[..] else {
+                        return Err(syntax("these names need `:` and a set", items[0].span));
+                    };
                     let schema = this.schema(item, cx)?;
                     tuple.push(schema.binding(|name| Term::name(Name::of(name), item.span), item.span));
                     return this.merge(&mut whole, schema, item.span);
@@ -271,21 +392,28 @@ impl<'a> Compiler<'a> {
             names.iter().try_for_each(|name| {
                 let variable = Term::name(Name::of(&name.text), name.span);
                 // Until the declarations are over, a name that they declare means the outer one.
-                let conjunct = Term::op(op.clone(), [variable.clone(), shielded(&term, cx)], name.span.to(term.span));
+                let conjunct =
+                    Term::op(op.clone(), [variable.clone(), shielded(&term, cx)], name.span.to(term.span));
                 tuple.push((variable, ty.clone()));
                 let components = [(name.text.clone(), (ty.clone(), name.span))].into();
                 this.merge(&mut whole, Schema { components, conjuncts: [conjunct].into() }, name.span)
             })
         })?;
         let hidden = |name: &Name| whole.components.contains_key(name.text());
-        let shields = whole.conjuncts.iter().flat_map(|conjunct| conjunct.free.iter()).filter(|name| is_shield(name) && !hidden(name));
+        let shields = whole
+            .conjuncts
+            .iter()
+            .flat_map(|conjunct| conjunct.free.iter())
+            .filter(|name| is_shield(name) && !hidden(name));
         whole.conjuncts = whole.substituted(&unshielding(shields));
         Ok((whole, tuple))
     }
 
     pub(super) fn bound(&mut self, text: &'a SchemaText, span: Span, cx: &Context) -> Outcome<Bound> {
         let (mut schema, parts) = self.declarations(text, cx)?;
-        let restore = unshielding(schema.conjuncts.iter().flat_map(|conjunct| conjunct.free.iter()).filter(|name| is_shield(name)));
+        let restore = unshielding(
+            schema.conjuncts.iter().flat_map(|conjunct| conjunct.free.iter()).filter(|name| is_shield(name)),
+        );
         self.constrain(&mut schema, text, cx)?;
         let (terms, mut types): (Vec<Term>, Vec<Ty>) = parts.into_iter().unzip();
         let ty = if types.len() == 1 { types.remove(0) } else { Ty::of(Sort::Tuple, types) };
@@ -298,7 +426,13 @@ impl<'a> Compiler<'a> {
             ast::Binder::Unique => {
                 let mut schema = bound.schema.clone();
                 schema.conjuncts.insert(body);
-                let all = Term::bind(Binder::Set, schema.variables(), schema.predicate(span), bound.tuple.0.clone(), span);
+                let all = Term::bind(
+                    Binder::Set,
+                    schema.variables(),
+                    schema.predicate(span),
+                    bound.tuple.0.clone(),
+                    span,
+                );
                 At(span).equal(&At(span).op(Op::Card, [&all.substitute(&bound.restore)]), &At(span).int(1))
             }
             _ => bound.close(Binder::Exists, body, span),
@@ -306,14 +440,23 @@ impl<'a> Compiler<'a> {
     }
 
     /// A term for each component of a schema, from the variables and constants that are in scope.
-    pub(super) fn in_scope(&mut self, schema: &Schema, stroke: &str, span: Span, cx: &Context) -> Outcome<Substitution> {
+    pub(super) fn in_scope(
+        &mut self,
+        schema: &Schema,
+        stroke: &str,
+        span: Span,
+        cx: &Context,
+    ) -> Outcome<Substitution> {
         let mut terms = Substitution::default();
         for (name, (ty, _)) in &schema.components {
             let wanted = Ident { text: format!("{name}{stroke}").into(), span };
             let Some((Named::Value(term, found), _)) = self.declared(&wanted, None, cx)? else {
-                return Err(self.unknown_z_name(&wanted, cx).hint("a schema's components must be in scope where it is used in this way"));
+                return Err(self
+                    .unknown_z_name(&wanted, cx)
+                    .hint("a schema's components must be in scope where it is used in this way"));
             };
-            self.expect_z(&found, ty, span).map_err(|error| error.hint(format!("this is the type of `{}`", wanted.text)))?;
+            self.expect_z(&found, ty, span)
+                .map_err(|error| error.hint(format!("this is the type of `{}`", wanted.text)))?;
             terms.insert(Name::of(name), term);
         }
         Ok(terms)
@@ -324,7 +467,9 @@ impl<'a> Compiler<'a> {
             (Kind::Decorate(inner, stroke), _) => (self.schema(inner, cx)?, stroke.to_string()),
             (_, Some(name)) => {
                 let mut base = &*name.text;
-                while !self.is_known(base, cx) && let Some((shorter, _)) = undecorated(base) {
+                while !self.is_known(base, cx)
+                    && let Some((shorter, _)) = undecorated(base)
+                {
                     base = shorter;
                 }
                 match self.named(&Ident { text: base.into(), span: name.span }, None, cx)? {
@@ -348,8 +493,13 @@ fn is_shield(name: &Name) -> bool {
 }
 
 fn shielded(term: &Term, cx: &Context) -> Term {
-    let outer = term.free.iter().filter(|name| matches!(name, Name::Local(text, 0) if cx.find(text).is_some()));
-    term.substitute(&outer.map(|name| (name.clone(), Term::name(Name::Local(name.text().into(), SHIELD), term.span))).collect())
+    let outer =
+        term.free.iter().filter(|name| matches!(name, Name::Local(text, 0) if cx.find(text).is_some()));
+    term.substitute(
+        &outer
+            .map(|name| (name.clone(), Term::name(Name::Local(name.text().into(), SHIELD), term.span)))
+            .collect(),
+    )
 }
 
 fn unshielding<'n>(shields: impl Iterator<Item = &'n Name>) -> Substitution {
@@ -370,7 +520,8 @@ pub fn is_renaming(items: &[Expr]) -> bool {
 }
 
 fn not_a_schema(span: Span) -> crate::diagnostic::Diagnostic {
-    type_error("expected a schema", span).hint("a declaration is `name : set`; predicates go after `\\where` or `|`")
+    type_error("expected a schema", span)
+        .hint("a declaration is `name : set`; predicates go after `\\where` or `|`")
 }
 
 fn component(schema: &Schema, name: &Expr) -> Outcome<Rc<str>> {
@@ -378,5 +529,6 @@ fn component(schema: &Schema, name: &Expr) -> Outcome<Rc<str>> {
     if schema.components.contains_key(&text) {
         return Ok(text);
     }
-    Err(type_error(format!("the schema has no component `{text}`"), span).suggest(&text, schema.components.keys()))
+    Err(type_error(format!("the schema has no component `{text}`"), span)
+        .suggest(&text, schema.components.keys()))
 }

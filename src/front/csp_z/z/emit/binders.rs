@@ -55,9 +55,20 @@ impl Compiler<'_> {
         Ok(self.connect(truths, false))
     }
 
-    pub fn forall(&mut self, variables: &[Variable], condition: &Term, body: &Term, scope: &Scope) -> Outcome<Truth> {
+    pub fn forall(
+        &mut self,
+        variables: &[Variable],
+        condition: &Term,
+        body: &Term,
+        scope: &Scope,
+    ) -> Outcome<Truth> {
         if let Some([premise, conclusion]) = body.operands(&Op::Implies) {
-            return self.forall(variables, &At(condition.span).all([condition.clone(), premise.clone()]), conclusion, scope);
+            return self.forall(
+                variables,
+                &At(condition.span).all([condition.clone(), premise.clone()]),
+                conclusion,
+                scope,
+            );
         }
         let mut truths = Vec::new();
         for Solution { clauses, mut doubts, scope } in self.solutions(variables, condition, scope)? {
@@ -71,7 +82,15 @@ impl Compiler<'_> {
     }
 
     /// A comprehension, a lambda or a definite description.
-    pub fn collect(&mut self, binder: Binder, variables: &[Variable], condition: &Term, body: &Term, span: Span, eval: &mut Eval) -> Outcome<Val> {
+    pub fn collect(
+        &mut self,
+        binder: Binder,
+        variables: &[Variable],
+        condition: &Term,
+        body: &Term,
+        span: Span,
+        eval: &mut Eval,
+    ) -> Outcome<Val> {
         let (mut headers, mut bodies) = (Vec::new(), Vec::new());
         for Solution { clauses, doubts, scope } in self.solutions(variables, condition, eval.scope)? {
             let mut inner = Eval { scope: &scope, doubts };
@@ -80,14 +99,22 @@ impl Compiler<'_> {
             headers.push(clauses);
         }
         let (bodies, form) = self.alike(&bodies);
-        if binder == Binder::Mu && let ([clauses], &[body]) = (&headers[..], &bodies[..]) && !draws(clauses) {
+        if binder == Binder::Mu
+            && let ([clauses], &[body]) = (&headers[..], &bodies[..])
+            && !draws(clauses)
+        {
             let always = self.model.exprs.bool(true);
             let defined = self.some(clauses, always);
             self.need(defined, "has no value", span, eval);
             return Ok(Val::new(self.under_lets(clauses, body), form));
         }
-        let sets: Vec<ExprId> = headers.into_iter().zip(bodies).map(|(clauses, body)| self.set_of(clauses, body)).collect();
-        let set = if sets.is_empty() { self.empty(&Form::Nothing).expr } else { self.combine(Binary::Union, &sets) };
+        let sets: Vec<ExprId> =
+            headers.into_iter().zip(bodies).map(|(clauses, body)| self.set_of(clauses, body)).collect();
+        let set = if sets.is_empty() {
+            self.empty(&Form::Nothing).expr
+        } else {
+            self.combine(Binary::Union, &sets)
+        };
         Ok(match binder {
             Binder::Mu => {
                 let unique = self.has_size(Unary::Card, set, 1);

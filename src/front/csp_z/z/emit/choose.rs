@@ -45,22 +45,41 @@ impl Compiler<'_> {
             // An option cuts what the environment offers, even if that is finite.
             if name.text().ends_with('?') && self.given(name.text(), form) != (None, None) {
                 candidates.retain(|candidate| candidate.name != *name);
-                candidates.push(Candidate { name: name.clone(), source: Source::Form, rank: (awaited, false, SOME) });
+                candidates.push(Candidate {
+                    name: name.clone(),
+                    source: Source::Form,
+                    rank: (awaited, false, SOME),
+                });
                 continue;
             }
             if matches!(form, Form::Int(_)) && count.is_none_or(|count| count > WIDE) {
-                candidates.extend(self.between(name, problem).map(|source| Candidate { name: name.clone(), source, rank: (awaited, false, WIDE) }));
+                candidates.extend(self.between(name, problem).map(|source| Candidate {
+                    name: name.clone(),
+                    source,
+                    rank: (awaited, false, WIDE),
+                }));
             }
-            candidates.push(Candidate { name: name.clone(), source: Source::Form, rank: (awaited, count.is_none(), count.unwrap_or(u64::MAX)) });
+            candidates.push(Candidate {
+                name: name.clone(),
+                source: Source::Form,
+                rank: (awaited, count.is_none(), count.unwrap_or(u64::MAX)),
+            });
         }
-        let Some(Candidate { name, source, .. }) = candidates.into_iter().min_by_key(|candidate| candidate.rank) else {
+        let Some(Candidate { name, source, .. }) =
+            candidates.into_iter().min_by_key(|candidate| candidate.rank)
+        else {
             let span = problem.forms.keys().next().map(|name| problem.spans[name]).unwrap_or_default();
-            return Err(Diagnostic::error(codes::Z_UNSUPPORTED, "the values that this may take cannot be worked out").label(span, "here"));
+            return Err(Diagnostic::error(
+                codes::Z_UNSUPPORTED,
+                "the values that this may take cannot be worked out",
+            )
+            .label(span, "here"));
         };
         match source {
             Source::Conjunct(at) => self.draw_from_conjunct(at, problem),
             Source::Between(low, high) => {
-                let range = Range::new(low.form.range().low, high.form.range().high.max(low.form.range().low));
+                let range =
+                    Range::new(low.form.range().low, high.form.range().high.max(low.form.range().low));
                 let set = Val::new(self.binary(Binary::Range, low.expr, high.expr), Form::Int(range).set());
                 self.draw_unknown(&name, &set, problem, |_, _| Vec::new());
                 Ok(())
@@ -69,9 +88,20 @@ impl Compiler<'_> {
         }
     }
 
-    fn conjunct_source(&mut self, at: usize, awaited: &HashSet<Name>, problem: &Problem) -> Outcome<Option<Candidate>> {
-        let Some((op @ (Op::In | Op::Subset), [pattern, set])) = problem.pending[at].as_op() else { return Ok(None) };
-        let names = if *op == Op::In { problem.solvable(pattern) } else { problem.unknown(pattern).into_iter().cloned().collect() };
+    fn conjunct_source(
+        &mut self,
+        at: usize,
+        awaited: &HashSet<Name>,
+        problem: &Problem,
+    ) -> Outcome<Option<Candidate>> {
+        let Some((op @ (Op::In | Op::Subset), [pattern, set])) = problem.pending[at].as_op() else {
+            return Ok(None);
+        };
+        let names = if *op == Op::In {
+            problem.solvable(pattern)
+        } else {
+            problem.unknown(pattern).into_iter().cloned().collect()
+        };
         let Some(name) = names.first().filter(|_| problem.is_known(set)) else { return Ok(None) };
         if self.is_symbolic(set)? && self.unfolded(set)?.operands(&Op::Product).is_none() {
             return Ok(None);
@@ -80,18 +110,29 @@ impl Compiler<'_> {
         let Some(value) = self.speculate(|this| this.val(set, &mut eval)) else { return Ok(None) };
         let varies = set.free.iter().any(|name| problem.solved.scope.values.contains_key(name));
         let most = self.size(&value).form.range();
-        let mut count = set.operands(&Op::Set).map_or(if most.has_high() { most.high as u64 } else { SOME }, |items| items.len() as u64);
+        let mut count = set
+            .operands(&Op::Set)
+            .map_or(if most.has_high() { most.high as u64 } else { SOME }, |items| items.len() as u64);
         if *op == Op::Subset {
             count = 2u64.saturating_pow(count.min(64) as u32);
         }
         let small = varies && *op == Op::In;
-        let rank = (!small && names.iter().all(|name| awaited.contains(name)), false, if small { count.div_ceil(2).min(WIDE) } else { count });
-        Ok((varies || count <= MAX_LISTED as u64).then(|| Candidate { name: name.clone(), source: Source::Conjunct(at), rank }))
+        let rank = (
+            !small && names.iter().all(|name| awaited.contains(name)),
+            false,
+            if small { count.div_ceil(2).min(WIDE) } else { count },
+        );
+        Ok((varies || count <= MAX_LISTED as u64).then(|| Candidate {
+            name: name.clone(),
+            source: Source::Conjunct(at),
+            rank,
+        }))
     }
 
     fn between(&mut self, name: &Name, problem: &Problem) -> Option<Source> {
         let range = problem.forms[name].range();
-        let [low, high] = [false, true].map(|upper| self.bound_on(name, upper, &problem.forms, &problem.pending, &problem.solved.scope));
+        let [low, high] = [false, true]
+            .map(|upper| self.bound_on(name, upper, &problem.forms, &problem.pending, &problem.solved.scope));
         let varies = |end: &Val| end.form.range().low != end.form.range().high;
         let (low, high) = (low.filter(varies), high.filter(varies));
         low.as_ref().or(high.as_ref())?;
@@ -120,13 +161,18 @@ impl Compiler<'_> {
             set = Val::new(self.unary(Unary::Subsets, set.expr), set.form.set());
         }
         if !doubts.is_empty() {
-            let (doubt, stand_in) = (self.any_doubt(&doubts), self.stand_in(&set.form.element(), &problem.forms[&name]));
+            let (doubt, stand_in) =
+                (self.any_doubt(&doubts), self.stand_in(&set.form.element(), &problem.forms[&name]));
             let some = self.model.exprs.build(Shape::Set, [stand_in.expr]);
-            set = Val::new(self.model.exprs.if_else(doubt, some, set.expr), set.form.element().join(&stand_in.form).set());
+            set = Val::new(
+                self.model.exprs.if_else(doubt, some, set.expr),
+                set.form.element().join(&stand_in.form).set(),
+            );
         }
         self.draw_unknown(&name, &set, problem, |_, _| doubts);
         // The draw has no span, so a set that is empty would block the rule and not say why.
-        if let Some(position) = problem.solved.clauses.iter().rposition(|clause| matches!(clause, Clause::Draw { .. }))
+        if let Some(position) =
+            problem.solved.clauses.iter().rposition(|clause| matches!(clause, Clause::Draw { .. }))
             && problem.setting.explains
             && conjunct.free.iter().any(|other| *other != name && matches!(other, Name::Local(..)))
             && *op == Op::In
@@ -139,10 +185,14 @@ impl Compiler<'_> {
 
     fn draw_from_form(&mut self, name: &Name, problem: &mut Problem) -> Outcome<()> {
         let (whole, span) = (problem.forms[name].clone(), problem.spans[name]);
-        let chosen = name.text().ends_with(['?', '!', '\'']) && self.given(name.text(), &whole) != (None, None);
+        let chosen =
+            name.text().ends_with(['?', '!', '\'']) && self.given(name.text(), &whole) != (None, None);
         if let Some(&window) = problem.setting.windows.get(name).filter(|_| chosen || !whole.is_finite()) {
             let (inner, limit) = self.window_limit(window, span);
-            let (outer, error) = (self.model.exprs.add(crate::ir::Expr::Constant(self.windows[window].outer)), self.error(limit));
+            let (outer, error) = (
+                self.model.exprs.add(crate::ir::Expr::Constant(self.windows[window].outer)),
+                self.error(limit),
+            );
             let set = Val::new(outer, self.windows[window].whole.clone().set());
             self.draw_unknown(name, &set, problem, |this, value| vec![this.outside(value, inner, error)]);
             return Ok(());
@@ -153,15 +203,21 @@ impl Compiler<'_> {
             false => self.cut(&text, &whole, &Form::Nothing),
         };
         if outer.count(&self.model).is_none_or(|count| count > MAX_LISTED as u64) {
-            return Err(self.too_many(&text, &whole).label(span, "nothing fixes this, so each of its values would be tried"));
+            return Err(self
+                .too_many(&text, &whole)
+                .label(span, "nothing fixes this, so each of its values would be tried"));
         }
         let set = self.universe(&outer);
         self.draw_unknown(name, &set, problem, |this, value| {
             if inner == outer {
                 return Vec::new();
             }
-            let message = format!("`{text}` may take infinitely many values, and only some are tried; choose them with {}", options_for(&text, &whole));
-            let (inner, error) = (this.values(&inner.held_as(Holder::Map)), this.error(ErrorSite::limit(message, span)));
+            let message = format!(
+                "`{text}` may take infinitely many values, and only some are tried; choose them with {}",
+                options_for(&text, &whole)
+            );
+            let (inner, error) =
+                (this.values(&inner.held_as(Holder::Map)), this.error(ErrorSite::limit(message, span)));
             vec![this.outside(value, inner, error)]
         });
         Ok(())
@@ -173,7 +229,10 @@ impl Compiler<'_> {
     }
 
     fn too_many(&self, name: &str, form: &Form) -> Diagnostic {
-        let error = Diagnostic::error(codes::TOO_MANY, format!("`{name}` has more than {MAX_LISTED} values to choose from"));
+        let error = Diagnostic::error(
+            codes::TOO_MANY,
+            format!("`{name}` has more than {MAX_LISTED} values to choose from"),
+        );
         let name = name.trim_end_matches(['?', '!', '\'']);
         let mut options = Vec::new();
         if form.any_part(&|part| matches!(part, Form::Int(_))) {
@@ -183,16 +242,32 @@ impl Compiler<'_> {
             options.push(format!("`--size {name}=N`"));
         }
         for (id, sum) in self.model.enumerations.iter().filter(|(id, _)| self.is_given_set(*id)) {
-            options.extend(form.any_part(&|part| *part == Form::Enum(id)).then(|| format!("`--size {}=N`", sum.name)));
+            options.extend(
+                form.any_part(&|part| *part == Form::Enum(id)).then(|| format!("`--size {}=N`", sum.name)),
+            );
         }
         let error = error.hint("fix it with an equation");
-        if options.is_empty() { error } else { error.hint(format!("or try fewer values, with {}", options.join(" or "))) }
+        if options.is_empty() {
+            error
+        } else {
+            error.hint(format!("or try fewer values, with {}", options.join(" or ")))
+        }
     }
 
     /// `doubts` is given the member as it was drawn.
-    fn draw_unknown(&mut self, name: &Name, set: &Val, problem: &mut Problem, doubts: impl FnOnce(&mut Self, &Val) -> Vec<Doubt>) {
+    fn draw_unknown(
+        &mut self,
+        name: &Name,
+        set: &Val,
+        problem: &mut Problem,
+        doubts: impl FnOnce(&mut Self, &Val) -> Vec<Doubt>,
+    ) {
         let (span, text) = (problem.spans[name], self.name_text(name));
-        let form = if set.form.element() == Form::Nothing { problem.forms[name].clone() } else { set.form.element() };
+        let form = if set.form.element() == Form::Nothing {
+            problem.forms[name].clone()
+        } else {
+            set.form.element()
+        };
         let local = self.model.local(text, span, form.export());
         problem.solved.clauses.push(Clause::Draw { local, from: set.expr });
         let drawn = Val::new(self.model.exprs.local(local), form);

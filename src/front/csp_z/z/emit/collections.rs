@@ -9,7 +9,13 @@ use crate::front::csp_z::z::term::{At, Binder, Kind, Op, Restriction, Term};
 use crate::ir::{Binary, Clause, Expr, ExprId, Fold, Shape, Unary};
 
 impl Compiler<'_> {
-    pub fn collection_value(&mut self, term: &Term, op: &Op, operands: &[Term], eval: &mut Eval) -> Outcome<Val> {
+    pub fn collection_value(
+        &mut self,
+        term: &Term,
+        op: &Op,
+        operands: &[Term],
+        eval: &mut Eval,
+    ) -> Outcome<Val> {
         if let Some(comprehension) = self.as_comprehension(op, operands, At(term.span))? {
             return self.val(&comprehension, eval);
         }
@@ -21,18 +27,26 @@ impl Compiler<'_> {
                 let (items, form) = self.alike(&items);
                 let form = match (op, operands) {
                     (Op::Seq, _) => form.seq(u32::try_from(items.len()).ok()),
-                    (_, [only]) if only.operands(&Op::Tuple).is_some_and(|sides| sides.len() == 2) => Form::function(Holder::Pairs, form.field(0), form.field(1)),
+                    (_, [only]) if only.operands(&Op::Tuple).is_some_and(|sides| sides.len() == 2) => {
+                        Form::function(Holder::Pairs, form.field(0), form.field(1))
+                    }
                     _ => form.set(),
                 };
-                Val::new(self.model.exprs.build(if *op == Op::Seq { Shape::Seq } else { Shape::Set }, items), form)
+                Val::new(
+                    self.model.exprs.build(if *op == Op::Seq { Shape::Seq } else { Shape::Set }, items),
+                    form,
+                )
             }
             (Op::Range, [low, high]) => {
                 let (low, high) = (self.val(low, eval)?, self.val(high, eval)?);
-                let range = Range::new(low.form.range().low, high.form.range().high.max(low.form.range().low));
+                let range =
+                    Range::new(low.form.range().low, high.form.range().high.max(low.form.range().low));
                 Val::new(self.binary(Binary::Range, low.expr, high.expr), Form::Int(range).set())
             }
             (Op::Card, [set]) => self.val(set, eval).map(|set| self.size(&set))?,
-            (Op::Dom | Op::Ran, [relation]) => self.val(relation, eval).map(|relation| self.side_of(&relation, usize::from(*op == Op::Ran)))?,
+            (Op::Dom | Op::Ran, [relation]) => self
+                .val(relation, eval)
+                .map(|relation| self.side_of(&relation, usize::from(*op == Op::Ran)))?,
             (Op::Restrict(restriction), [relation, set]) => {
                 let (relation, set) = (self.val(relation, eval)?, self.val(set, eval)?);
                 self.restricted(&relation, &set, *restriction)
@@ -41,9 +55,20 @@ impl Compiler<'_> {
                 let (old, new) = (self.val(old, eval)?, self.val(new, eval)?);
                 self.overridden(&old, &new)
             }
-            (Op::Concat | Op::Head | Op::Tail | Op::Last | Op::Front | Op::Reverse | Op::Filter | Op::Squash | Op::Join | Op::Take | Op::Drop, _) => {
-                self.on_sequence(term, op, operands, eval)?
-            }
+            (
+                Op::Concat
+                | Op::Head
+                | Op::Tail
+                | Op::Last
+                | Op::Front
+                | Op::Reverse
+                | Op::Filter
+                | Op::Squash
+                | Op::Join
+                | Op::Take
+                | Op::Drop,
+                _,
+            ) => self.on_sequence(term, op, operands, eval)?,
             _ => {
                 let values = self.vals(operands, eval)?;
                 self.on_sets(term, op, &values, eval)
@@ -56,22 +81,39 @@ impl Compiler<'_> {
         let each = self.z.variable("x", at.0);
         let x = &each.term();
         Ok(match (op, operands) {
-            (Op::Intersection, [left, right]) if self.is_symbolic(left)? || self.is_symbolic(right)? => Some(at.filter(&each, left, at.member(x, right))),
-            (Op::Difference, [kept, dropped]) if self.is_symbolic(dropped)? => Some(at.filter(&each, kept, at.not(&at.member(x, dropped)))),
+            (Op::Intersection, [left, right]) if self.is_symbolic(left)? || self.is_symbolic(right)? => {
+                Some(at.filter(&each, left, at.member(x, right)))
+            }
+            (Op::Difference, [kept, dropped]) if self.is_symbolic(dropped)? => {
+                Some(at.filter(&each, kept, at.not(&at.member(x, dropped))))
+            }
             (Op::Restrict(Restriction { side, keep }), [relation, set]) if self.is_symbolic(set)? => {
                 let member = at.member(&at.side(x, *side), set);
                 Some(at.filter(&each, relation, if *keep { member } else { at.not(&member) }))
             }
-            (Op::Image | Op::Restrict(Restriction { side: 0, keep: true }), [relation, set]) if self.is_symbolic(relation)? || self.is_symbolic(set)? => {
+            (Op::Image | Op::Restrict(Restriction { side: 0, keep: true }), [relation, set])
+                if self.is_symbolic(relation)? || self.is_symbolic(set)? =>
+            {
                 let other = self.z.variable("y", at.0);
                 let pair = at.op(Op::Tuple, [x, &other.term()]);
-                let (condition, body) = (at.all([at.member(x, set), at.member(&pair, relation)]), if *op == Op::Image { other.term() } else { pair });
+                let (condition, body) = (
+                    at.all([at.member(x, set), at.member(&pair, relation)]),
+                    if *op == Op::Image { other.term() } else { pair },
+                );
                 Some(Term::bind(Binder::Set, vec![each, other], condition, body, at.0))
             }
             (Op::Dom | Op::Ran, [relation]) => match &self.unfolded(relation)?.kind {
-                Kind::Bind(Binder::Lambda, variables, condition, pair) => pair.operands(&Op::Tuple).map(|sides| {
-                    Term::bind(Binder::Set, variables.clone(), condition.clone(), sides[usize::from(*op == Op::Ran)].clone(), at.0)
-                }),
+                Kind::Bind(Binder::Lambda, variables, condition, pair) => {
+                    pair.operands(&Op::Tuple).map(|sides| {
+                        Term::bind(
+                            Binder::Set,
+                            variables.clone(),
+                            condition.clone(),
+                            sides[usize::from(*op == Op::Ran)].clone(),
+                            at.0,
+                        )
+                    })
+                }
                 _ => None,
             },
             _ => None,
@@ -84,12 +126,22 @@ impl Compiler<'_> {
             _ if form.is_empty() => (self.model.exprs.int(0), Some(0)),
             Form::Seq(_, longest) => (self.unary(Unary::Length, collection.expr), longest.map(u64::from)),
             Form::Function(holder, key, _) => {
-                let set = if *holder == Holder::Map { self.unary(Unary::Keys, collection.expr) } else { collection.expr };
+                let set = if *holder == Holder::Map {
+                    self.unary(Unary::Keys, collection.expr)
+                } else {
+                    collection.expr
+                };
                 (self.unary(Unary::Card, set), key.count(&self.model))
             }
             _ => (self.unary(Unary::Card, collection.expr), form.element().count(&self.model)),
         };
-        Val::new(expr, Form::Int(Range::new(0, most.and_then(|most| i64::try_from(most).ok()).unwrap_or(Range::ALL.high))))
+        Val::new(
+            expr,
+            Form::Int(Range::new(
+                0,
+                most.and_then(|most| i64::try_from(most).ok()).unwrap_or(Range::ALL.high),
+            )),
+        )
     }
 
     /// The domain, for side 0, or the range.
@@ -113,11 +165,15 @@ impl Compiler<'_> {
     }
 
     fn restricted(&mut self, relation: &Val, set: &Val, Restriction { side, keep }: Restriction) -> Val {
-        if let (Form::Seq(..), Expr::Binary(Binary::Range, low, high), 0, true) = (&relation.form, &self.model.exprs[set.expr], side, keep)
+        if let (Form::Seq(..), Expr::Binary(Binary::Range, low, high), 0, true) =
+            (&relation.form, &self.model.exprs[set.expr], side, keep)
             && self.model.exprs.as_int(*low) == Some(1)
         {
             let arguments = [relation.expr, *high];
-            return Val::new(self.tool(Tool::Take, &arguments), relation.form.narrowed(&set.form.element().pair(Form::Nothing).set()));
+            return Val::new(
+                self.tool(Tool::Take, &arguments),
+                relation.form.narrowed(&set.form.element().pair(Form::Nothing).set()),
+            );
         }
         if let Form::Function(Holder::Map, ..) = relation.form {
             let mut clauses = Vec::new();
@@ -152,11 +208,23 @@ impl Compiler<'_> {
     }
 
     fn overridden(&mut self, old: &Val, new: &Val) -> Val {
-        let (pair, functions) = (old.form.element().join(&new.form.element()), old.form.is_function() && new.form.is_function());
+        let (pair, functions) =
+            (old.form.element().join(&new.form.element()), old.form.is_function() && new.form.is_function());
         let as_maps = functions && matches!(old.form, Form::Function(Holder::Map, ..));
-        let form = if as_maps { Form::function(Holder::Map, pair.field(0), pair.field(1)) } else { relation_form(pair, functions) };
+        let form = if as_maps {
+            Form::function(Holder::Map, pair.field(0), pair.field(1))
+        } else {
+            relation_form(pair, functions)
+        };
         let [old, new] = [old, new].map(|side| self.convert(side, &form).1.expr);
-        Val::new(if as_maps { self.binary(Binary::Override, old, new) } else { self.tool(Tool::Override, &[old, new]) }, form)
+        Val::new(
+            if as_maps {
+                self.binary(Binary::Override, old, new)
+            } else {
+                self.tool(Tool::Override, &[old, new])
+            },
+            form,
+        )
     }
 
     /// A term's value held as `form` is, and what must be true for that.
@@ -164,10 +232,15 @@ impl Compiler<'_> {
         let value = match (form, term.operands(&Op::Union)) {
             (Form::Function(Holder::Map, ..), Some([old, new])) => {
                 // The union of two functions that agree is an override, which a map does without its pairs.
-                let ((first, old), (second, new)) = (self.val_as(old, form, eval)?, self.val_as(new, form, eval)?);
+                let ((first, old), (second, new)) =
+                    (self.val_as(old, form, eval)?, self.val_as(new, form, eval)?);
                 let mut clauses = Vec::new();
-                let ((key, value), keys) = (self.draw_entry(&new, &mut clauses), self.unary(Unary::Keys, old.expr));
-                let (shared, before) = (self.binary(Binary::Member, key.expr, keys), self.binary(Binary::Get, old.expr, key.expr));
+                let ((key, value), keys) =
+                    (self.draw_entry(&new, &mut clauses), self.unary(Unary::Keys, old.expr));
+                let (shared, before) = (
+                    self.binary(Binary::Member, key.expr, keys),
+                    self.binary(Binary::Get, old.expr, key.expr),
+                );
                 let same = self.model.exprs.equal(before, value.expr);
                 let agree = self.model.exprs.implies(shared, same);
                 let agree = self.every(&clauses, agree);
@@ -185,7 +258,8 @@ impl Compiler<'_> {
         match op {
             Op::Union | Op::Intersection | Op::Difference => {
                 let (sides, form) = self.alike(&sets);
-                let part = relation_form(self.convert(first, &form).1.form.element(), values[0].form.is_function());
+                let part =
+                    relation_form(self.convert(first, &form).1.form.element(), values[0].form.is_function());
                 match op {
                     Op::Union => Val::new(self.binary(Binary::Union, sides[0], sides[1]), form),
                     Op::Intersection => Val::new(self.binary(Binary::Intersection, sides[0], sides[1]), part),
@@ -194,7 +268,10 @@ impl Compiler<'_> {
             }
             Op::Min | Op::Max => {
                 self.need_members(Unary::Card, first.expr, "is taken of an empty set", term, eval);
-                Val::new(self.unary(if *op == Op::Min { Unary::Least } else { Unary::Greatest }, first.expr), Form::Int(member.range()))
+                Val::new(
+                    self.unary(if *op == Op::Min { Unary::Least } else { Unary::Greatest }, first.expr),
+                    Form::Int(member.range()),
+                )
             }
             Op::UnionAll | Op::IntersectionAll => {
                 let sets = self.convert(first, &Form::Nothing.set().set()).1;
@@ -208,12 +285,20 @@ impl Compiler<'_> {
             Op::Power => Val::new(self.unary(Unary::Subsets, first.expr), first.form.clone().set()),
             Op::Product => {
                 let mut clauses = Vec::new();
-                let parts = sets.iter().map(|set| self.draw_z("x", set.expr, &set.form.element(), &mut clauses)).collect();
+                let parts = sets
+                    .iter()
+                    .map(|set| self.draw_z("x", set.expr, &set.form.element(), &mut clauses))
+                    .collect();
                 let tuple = self.tuple(parts);
                 Val::new(self.model.exprs.fold(Fold::Set, clauses, tuple.expr), tuple.form.set())
             }
-            Op::Identity => Val::new(self.tool(Tool::Identity, &[first.expr]), relation_form(member.clone().pair(member), true)),
-            Op::Inverse => Val::new(self.tool(Tool::Inverse, &[first.expr]), member.field(1).pair(member.field(0)).set()),
+            Op::Identity => Val::new(
+                self.tool(Tool::Identity, &[first.expr]),
+                relation_form(member.clone().pair(member), true),
+            ),
+            Op::Inverse => {
+                Val::new(self.tool(Tool::Inverse, &[first.expr]), member.field(1).pair(member.field(0)).set())
+            }
             Op::Image => {
                 let (pairs, set) = self.along(first, 0, last);
                 Val::new(self.tool(Tool::Image, &[pairs.expr, set]), pairs.form.element().field(1).set())
@@ -222,19 +307,36 @@ impl Compiler<'_> {
                 let middle = first.form.element().field(1).join(&member.field(0));
                 let before = self.convert(first, &Form::Nothing.pair(middle.clone()).set()).1.expr;
                 let after = self.convert(last, &middle.pair(Form::Nothing).set()).1.expr;
-                let form = relation_form(first.form.element().field(0).pair(member.field(1)), values.iter().all(|value| value.form.is_function()));
+                let form = relation_form(
+                    first.form.element().field(0).pair(member.field(1)),
+                    values.iter().all(|value| value.form.is_function()),
+                );
                 Val::new(self.tool(Tool::Compose, &[before, after]), form)
             }
             _ => {
                 let point = member.field(0).join(&member.field(1));
                 let form = point.clone().pair(point).set();
                 let relation = self.convert(last, &form).1.expr;
-                Val::new(if *op == Op::Closure { self.tool(Tool::Closure, &[relation]) } else { self.tool(Tool::Iterate, &[values[0].expr, relation]) }, form)
+                Val::new(
+                    if *op == Op::Closure {
+                        self.tool(Tool::Closure, &[relation])
+                    } else {
+                        self.tool(Tool::Iterate, &[values[0].expr, relation])
+                    },
+                    form,
+                )
             }
         }
     }
 
-    fn need_members(&mut self, measure: Unary, collection: ExprId, problem: &str, term: &Term, eval: &mut Eval) {
+    fn need_members(
+        &mut self,
+        measure: Unary,
+        collection: ExprId,
+        problem: &str,
+        term: &Term,
+        eval: &mut Eval,
+    ) {
         let defined = self.is_not_empty(measure, collection);
         self.need(defined, problem, term.span, eval);
     }
@@ -246,11 +348,19 @@ impl Compiler<'_> {
     fn on_sequence(&mut self, term: &Term, op: &Op, operands: &[Term], eval: &mut Eval) -> Outcome<Val> {
         let (first, last) = (&operands[0], &operands[operands.len() - 1]);
         if *op == Op::Squash {
-            let function = self.held(first, &Form::function(Holder::Pairs, Form::Nothing, Form::Nothing), eval)?;
+            let function =
+                self.held(first, &Form::function(Holder::Pairs, Form::Nothing, Form::Nothing), eval)?;
             let longest = u32::try_from(self.size(&function).form.range().high).ok();
-            return Ok(Val::new(self.tool(Tool::Squash, &[function.expr]), function.form.element().field(1).seq(longest)));
+            return Ok(Val::new(
+                self.tool(Tool::Squash, &[function.expr]),
+                function.form.element().field(1).seq(longest),
+            ));
         }
-        let items = if *op == Op::Join { self.held(first, &Form::Nothing.seq(None).seq(None), eval)? } else { self.sequence(first, eval)? };
+        let items = if *op == Op::Join {
+            self.held(first, &Form::Nothing.seq(None).seq(None), eval)?
+        } else {
+            self.sequence(first, eval)?
+        };
         let (item, longest) = (items.form.element().field(1), longest(&items.form));
         if matches!(op, Op::Head | Op::Tail | Op::Last | Op::Front) {
             self.need_members(Unary::Length, items.expr, "is taken of an empty sequence", term, eval);
@@ -263,12 +373,16 @@ impl Compiler<'_> {
             Op::Front => Val::new(self.tool(Tool::Front, &[items.expr]), shorter),
             Op::Reverse => Val::new(self.tool(Tool::Reverse, &[items.expr]), items.form),
             Op::Join => {
-                let longest = longest.zip(self::longest(&item)).and_then(|(count, each)| count.checked_mul(each));
+                let longest =
+                    longest.zip(self::longest(&item)).and_then(|(count, each)| count.checked_mul(each));
                 Val::new(self.tool(Tool::Join, &[items.expr]), item.element().field(1).seq(longest))
             }
             Op::Take | Op::Drop => {
                 let count = self.val(last, eval)?.expr;
-                Val::new(self.tool(if *op == Op::Take { Tool::Take } else { Tool::Drop }, &[items.expr, count]), items.form)
+                Val::new(
+                    self.tool(if *op == Op::Take { Tool::Take } else { Tool::Drop }, &[items.expr, count]),
+                    items.form,
+                )
             }
             Op::Filter => {
                 let (set, mut clauses) = (self.val(last, eval)?, Vec::new());
@@ -279,9 +393,14 @@ impl Compiler<'_> {
             }
             _ => {
                 let more = self.sequence(last, eval)?;
-                let longest = longest.zip(self::longest(&more.form)).and_then(|(first, second)| first.checked_add(second));
+                let longest = longest
+                    .zip(self::longest(&more.form))
+                    .and_then(|(first, second)| first.checked_add(second));
                 let (sides, form) = self.alike(&[items, more]);
-                Val::new(self.binary(Binary::Concat, sides[0], sides[1]), form.element().field(1).seq(longest))
+                Val::new(
+                    self.binary(Binary::Concat, sides[0], sides[1]),
+                    form.element().field(1).seq(longest),
+                )
             }
         })
     }

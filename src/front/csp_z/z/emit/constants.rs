@@ -26,29 +26,49 @@ fn cases_of(axiom: &Term, constant: &Name, variables: &[Variable], condition: &[
     let case = |pattern: &Term, result: &Term, is_relation| {
         let circular = pattern.free.contains(constant) || (is_relation && result.free.contains(constant));
         let (variables, condition) = (variables.to_vec(), condition.to_vec());
-        (!circular).then(|| vec![Case { variables, condition, pattern: pattern.clone(), result: result.clone(), is_relation }])
+        (!circular).then(|| {
+            vec![Case { variables, condition, pattern: pattern.clone(), result: result.clone(), is_relation }]
+        })
     };
     let is_constant = |term: &Term| term.as_name() == Some(constant);
     match (&axiom.kind, axiom.as_op()) {
         (Kind::Bind(Binder::Forall, more, range, body), _) => {
             let fresh = more.iter().all(|new| variables.iter().all(|old| old.name != new.name));
-            fresh.then(|| cases_of(body, constant, &[variables, more].concat(), &[condition, &range.conjuncts()].concat()))?
+            fresh.then(|| {
+                cases_of(
+                    body,
+                    constant,
+                    &[variables, more].concat(),
+                    &[condition, &range.conjuncts()].concat(),
+                )
+            })?
         }
         (_, Some((Op::And, parts))) => {
             let about = parts.iter().filter(|part| part.free.contains(constant));
-            about.map(|part| cases_of(part, constant, variables, condition)).collect::<Option<Vec<_>>>().map(|cases| cases.into_iter().flatten().collect())
+            about
+                .map(|part| cases_of(part, constant, variables, condition))
+                .collect::<Option<Vec<_>>>()
+                .map(|cases| cases.into_iter().flatten().collect())
         }
         (_, Some((Op::Implies, [premise, conclusion]))) if conclusion.free.contains(constant) => {
             cases_of(conclusion, constant, variables, &[condition, &premise.conjuncts()].concat())
         }
-        (_, Some((Op::Equal, [left, right]))) => [(left, right), (right, left)].into_iter().find_map(|(call, result)| match call.operands(&Op::Apply)? {
-            [function, pattern] if is_constant(function) => case(pattern, result, false),
-            _ => None,
-        }),
-        (_, Some((Op::Iff, [left, right]))) => [(left, right), (right, left)].into_iter().find_map(|(test, result)| match test.operands(&Op::In)? {
-            [pattern, set] if is_constant(set) => case(pattern, result, true),
-            _ => None,
-        }),
+        (_, Some((Op::Equal, [left, right]))) => {
+            [(left, right), (right, left)].into_iter().find_map(|(call, result)| {
+                match call.operands(&Op::Apply)? {
+                    [function, pattern] if is_constant(function) => case(pattern, result, false),
+                    _ => None,
+                }
+            })
+        }
+        (_, Some((Op::Iff, [left, right]))) => {
+            [(left, right), (right, left)].into_iter().find_map(|(test, result)| {
+                match test.operands(&Op::In)? {
+                    [pattern, set] if is_constant(set) => case(pattern, result, true),
+                    _ => None,
+                }
+            })
+        }
         _ => None,
     }
 }
@@ -83,7 +103,8 @@ impl Compiler<'_> {
         }
         let at = At(constant.span);
         if Form::of_type(&constant.ty, &self.types) == Form::INT
-            && let Some(range) = self.bounds.ranges.get(&constant.name).filter(|range| range.low == range.high)
+            && let Some(range) =
+                self.bounds.ranges.get(&constant.name).filter(|range| range.low == range.high)
         {
             self.z.chosen.push(Bound { name: constant.name.to_string(), extent: Extent::Range(range) });
             return Ok(Some(at.int(range.low)));
@@ -101,25 +122,48 @@ impl Compiler<'_> {
 
     fn by_cases(&mut self, index: usize) -> Outcome<Option<Term>> {
         let (constant, name) = (self.z.constants[index].clone(), Name::Global(index));
-        let defining: Vec<(&Term, Vec<Case>)> = constant.axioms.iter().filter_map(|axiom| Some((axiom, cases_of(axiom, &name, &[], &[])?))).collect();
-        let (at, cases) = (At(constant.span), defining.iter().flat_map(|(_, cases)| cases).collect::<Vec<_>>());
+        let defining: Vec<(&Term, Vec<Case>)> = constant
+            .axioms
+            .iter()
+            .filter_map(|axiom| Some((axiom, cases_of(axiom, &name, &[], &[])?)))
+            .collect();
+        let (at, cases) =
+            (At(constant.span), defining.iter().flat_map(|(_, cases)| cases).collect::<Vec<_>>());
         let declared = constant.declared.as_ref().map(|set| self.unfolded(set)).transpose()?;
         let Some(first) = cases.first() else { return Ok(None) };
         if cases.iter().any(|case| case.is_relation) {
             let condition = at.all(first.condition.iter().chain([&first.result]).cloned());
-            let set = Term::bind(Binder::Set, first.variables.clone(), condition, first.pattern.clone(), at.0);
+            let set =
+                Term::bind(Binder::Set, first.variables.clone(), condition, first.pattern.clone(), at.0);
             return Ok((cases.len() == 1 && self.reached(&set).is_ok()).then_some(set));
         }
-        let Some((Op::Functions(_), [domain, range])) = declared.as_ref().and_then(Term::as_op) else { return Ok(None) };
+        let Some((Op::Functions(_), [domain, range])) = declared.as_ref().and_then(Term::as_op) else {
+            return Ok(None);
+        };
         let parameter = self.z.variable("x", at.0);
-        let matches = |case: &Case| at.all([at.equal(&case.pattern, &parameter.term())].into_iter().chain(case.condition.iter().cloned()));
+        let matches = |case: &Case| {
+            at.all(
+                [at.equal(&case.pattern, &parameter.term())]
+                    .into_iter()
+                    .chain(case.condition.iter().cloned()),
+            )
+        };
         let applies = |case: &Case| Term::exists(case.variables.clone(), matches(case), at.0);
-        let result = |case: &Case| Term::bind(Binder::Mu, case.variables.clone(), matches(case), case.result.clone(), at.0);
+        let result = |case: &Case| {
+            Term::bind(Binder::Mu, case.variables.clone(), matches(case), case.result.clone(), at.0)
+        };
         let mut later = cases.iter().rev();
         let last = later.next().map_or_else(|| result(first), |case| result(case));
-        let body = later.fold(last, |otherwise, case| at.op(Op::If, [&applies(case), &result(case), &otherwise]));
-        let covered = at.all([at.member(&parameter.term(), domain), at.any(cases.iter().map(|case| applies(case)))]);
-        let function = at.bind(Binder::Lambda, &parameter, covered.clone(), at.op(Op::Tuple, [&parameter.term(), &body]));
+        let body =
+            later.fold(last, |otherwise, case| at.op(Op::If, [&applies(case), &result(case), &otherwise]));
+        let covered =
+            at.all([at.member(&parameter.term(), domain), at.any(cases.iter().map(|case| applies(case)))]);
+        let function = at.bind(
+            Binder::Lambda,
+            &parameter,
+            covered.clone(),
+            at.op(Op::Tuple, [&parameter.term(), &body]),
+        );
         let space = at.op(Op::Functions(Arrow::default()), [domain, range]);
         let count = self.element_form(&space, &Scope::default()).and_then(|form| form.count(&self.model));
         if count.is_some_and(|count| count <= MAX_LISTED as u64) && !covered.free.contains(&name) {
@@ -134,9 +178,12 @@ impl Compiler<'_> {
     /// The constants that a term needs, itself or through definitions. It fails if the meaning of one of
     /// them is still being sought.
     pub fn reached(&mut self, term: &Term) -> Outcome<BTreeSet<usize>> {
-        let (mut found, mut waiting): (BTreeSet<usize>, Vec<usize>) = (BTreeSet::new(), term.globals().collect());
+        let (mut found, mut waiting): (BTreeSet<usize>, Vec<usize>) =
+            (BTreeSet::new(), term.globals().collect());
         while let Some(index) = waiting.pop() {
-            if found.insert(index) && let Meaning::Defined(definition) = self.meaning(index)? {
+            if found.insert(index)
+                && let Meaning::Defined(definition) = self.meaning(index)?
+            {
                 waiting.extend(definition.globals());
             }
         }
@@ -153,7 +200,8 @@ impl Compiler<'_> {
     /// A constant's definition, unless it is recursive.
     pub fn plain_definition(&mut self, index: usize) -> Outcome<Option<Term>> {
         let Meaning::Defined(definition) = self.meaning(index)? else { return Ok(None) };
-        let recursive = matches!(definition.kind, Kind::Bind(Binder::Lambda, ..)) && self.reached(&definition)?.contains(&index);
+        let recursive = matches!(definition.kind, Kind::Bind(Binder::Lambda, ..))
+            && self.reached(&definition)?.contains(&index);
         Ok((!recursive).then_some(definition))
     }
 
@@ -161,9 +209,12 @@ impl Compiler<'_> {
     pub fn opened(&mut self, term: &Term) -> Outcome<Term> {
         let mut definitions = Substitution::default();
         for index in term.globals() {
-            if let Some(definition) = self.plain_definition(index)? && !self.open_constants(&definition)?.is_empty() {
+            if let Some(definition) = self.plain_definition(index)?
+                && !self.open_constants(&definition)?.is_empty()
+            {
                 self.spend(term.span, definition.size)?;
-                definitions.insert(Name::Global(index), self.nested(term.span, |this| this.opened(&definition))?);
+                definitions
+                    .insert(Name::Global(index), self.nested(term.span, |this| this.opened(&definition))?);
             }
         }
         Ok(term.substitute(&definitions))
@@ -173,7 +224,8 @@ impl Compiler<'_> {
     fn closed_truth(&mut self, predicate: &Term) -> Option<bool> {
         self.speculate(|this| {
             let truth = this.truth(predicate, &Scope::default())?;
-            let (holds, may) = (this.evaluate(truth.holds, predicate.span)?, this.evaluate(truth.may, predicate.span)?);
+            let (holds, may) =
+                (this.evaluate(truth.holds, predicate.span)?, this.evaluate(truth.may, predicate.span)?);
             Ok(holds.as_bool().filter(|_| holds == may))
         })?
     }
@@ -183,7 +235,8 @@ impl Compiler<'_> {
         for (_, axiom) in self.z.axioms.clone() {
             let closed = self.open_constants(&axiom).is_ok_and(|open| open.is_empty());
             if closed && !self.z.defining.contains(&axiom) && self.closed_truth(&axiom) == Some(false) {
-                let error = Diagnostic::error(codes::AXIOM, "this axiom is false, so the specification has no model");
+                let error =
+                    Diagnostic::error(codes::AXIOM, "this axiom is false, so the specification has no model");
                 self.diagnostics.push(error.label(axiom.span, "the constants do not satisfy this"));
             }
         }
@@ -194,7 +247,10 @@ impl Compiler<'_> {
         let error = Diagnostic::error(codes::LOOSE, format!("`{}` has no single value", constant.name));
         let error = error.label(span, "one is needed here").label(constant.span, "declared here");
         match Form::of_type(&constant.ty, &self.types) {
-            Form::Int(_) => error.hint(format!("give it an equation, or choose its value with `--bound {}=N..N`", constant.name)),
+            Form::Int(_) => error.hint(format!(
+                "give it an equation, or choose its value with `--bound {}=N..N`",
+                constant.name
+            )),
             _ => error.hint("give it an equation"),
         }
     }
@@ -204,8 +260,13 @@ impl Compiler<'_> {
         for doubt in doubts {
             if self.evaluate(doubt.when, span)? == Value::Bool(true) {
                 let problem = &self.model.errors[doubt.error];
-                let undefined = Diagnostic::error(codes::CONSTANT, format!("this has no value: {}", problem.message));
-                return Err(if self.is_limit(doubt) { infinite(span).hint(&problem.message) } else { undefined.label(span, "here") });
+                let undefined =
+                    Diagnostic::error(codes::CONSTANT, format!("this has no value: {}", problem.message));
+                return Err(if self.is_limit(doubt) {
+                    infinite(span).hint(&problem.message)
+                } else {
+                    undefined.label(span, "here")
+                });
             }
         }
         Ok(())
@@ -224,10 +285,18 @@ impl Compiler<'_> {
                 value = if self.evaluate(fits, span)? == Value::Bool(true) { held } else { value };
             }
             if matches!(value.form, Form::Int(_)) || !value.form.is_finite() {
-                value.form = value.form.narrowed(&Form::of_value(&self.evaluate(value.expr, definition.span)?));
+                value.form =
+                    value.form.narrowed(&Form::of_value(&self.evaluate(value.expr, definition.span)?));
             }
-            let (name, ty, scope) = (constant.name.to_string(), value.form.export(), self.namespace(constant.place).scope);
-            let id = self.model.constants.alloc(Constant { name, span: constant.span, scope, ty, value: value.expr });
+            let (name, ty, scope) =
+                (constant.name.to_string(), value.form.export(), self.namespace(constant.place).scope);
+            let id = self.model.constants.alloc(Constant {
+                name,
+                span: constant.span,
+                scope,
+                ty,
+                value: value.expr,
+            });
             Ok(Val::new(self.model.exprs.add(Expr::Constant(id)), value.form))
         })
     }
@@ -235,26 +304,52 @@ impl Compiler<'_> {
     /// The functions of the IR that stand for a constant, if it is a recursive function.
     pub fn recursion(&mut self, index: usize) -> Outcome<Option<Recursion>> {
         let constant = self.z.constants[index].clone();
-        let (Meaning::Defined(definition), None) = (self.meaning(index)?, self.plain_definition(index)?) else { return Ok(None) };
+        let (Meaning::Defined(definition), None) = (self.meaning(index)?, self.plain_definition(index)?)
+        else {
+            return Ok(None);
+        };
         if constant.recursion.is_some() {
             return Ok(constant.recursion);
         }
         let declared = constant.declared.as_ref().and_then(|set| self.element_form(set, &Scope::default()));
-        let pair = Form::of_type(&constant.ty, &self.types).meet(&declared.unwrap_or(Form::Nothing)).element().widened();
+        let pair = Form::of_type(&constant.ty, &self.types)
+            .meet(&declared.unwrap_or(Form::Nothing))
+            .element()
+            .widened();
         let (parameter, result, span) = (pair.field(0), pair.field(1), constant.span);
         let local = self.model.local("x", span, parameter.export());
-        let (scope, body) = (self.namespace(constant.place).scope, self.stand_in(&result, &Form::Int(Range::ALL)).expr);
-        let function = Function { name: constant.name.to_string(), span, scope, parameters: vec![local], result: result.export(), body, toolkit: false };
-        let test = Function { name: format!("{}_defined", constant.name), result: Type::Bool, body: self.model.exprs.bool(false), ..function.clone() };
+        let (scope, body) =
+            (self.namespace(constant.place).scope, self.stand_in(&result, &Form::Int(Range::ALL)).expr);
+        let function = Function {
+            name: constant.name.to_string(),
+            span,
+            scope,
+            parameters: vec![local],
+            result: result.export(),
+            body,
+            toolkit: false,
+        };
+        let test = Function {
+            name: format!("{}_defined", constant.name),
+            result: Type::Bool,
+            body: self.model.exprs.bool(false),
+            ..function.clone()
+        };
         let (value, defined) = (self.model.functions.alloc(function), self.model.functions.alloc(test));
-        let mut recursion = Recursion { value, defined, parameter: parameter.clone(), result: result.clone(), limit: None };
+        let mut recursion =
+            Recursion { value, defined, parameter: parameter.clone(), result: result.clone(), limit: None };
         self.z.constants[index].recursion = Some(recursion.clone());
         let (argument, mut scope) = (self.z.variable("x", span), Scope::default());
-        scope.values.insert(argument.name.clone(), (Val::new(self.model.exprs.local(local), parameter), Vec::new()));
+        scope
+            .values
+            .insert(argument.name.clone(), (Val::new(self.model.exprs.local(local), parameter), Vec::new()));
         let (applied, mut eval) = (self.applied(&definition, &argument.term(), At(span)), Eval::new(&scope));
-        let body = self.held(&applied, &result, &mut eval).inspect_err(|_| self.z.constants.iter_mut().for_each(|each| each.recursion = None))?;
+        let body = self
+            .held(&applied, &result, &mut eval)
+            .inspect_err(|_| self.z.constants.iter_mut().for_each(|each| each.recursion = None))?;
         let doubt = self.any_doubt(&eval.doubts);
-        (self.model.functions[value].body, self.model.functions[defined].body) = (body.expr, self.model.exprs.not(doubt));
+        (self.model.functions[value].body, self.model.functions[defined].body) =
+            (body.expr, self.model.exprs.not(doubt));
         recursion.limit = eval.doubts.iter().find(|doubt| self.is_limit(doubt)).map(|doubt| doubt.error);
         self.z.constants[index].recursion = Some(recursion.clone());
         Ok(Some(recursion))

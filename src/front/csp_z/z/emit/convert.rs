@@ -17,8 +17,12 @@ impl Compiler<'_> {
     /// A collection as a set, which is of pairs if it is a sequence or a function.
     pub fn as_set(&mut self, value: &Val) -> Val {
         let expr = match (&value.form, self.model.exprs[value.expr].clone()) {
-            (Form::Seq(..) | Form::Function(Holder::Map, ..), _) if value.form.is_empty() => self.model.exprs.build(Shape::Set, []),
-            (Form::Function(Holder::Map, ..), Expr::Build(Shape::Map, pairs)) if pairs.len() == 1 => self.model.exprs.build(Shape::Set, pairs),
+            (Form::Seq(..) | Form::Function(Holder::Map, ..), _) if value.form.is_empty() => {
+                self.model.exprs.build(Shape::Set, [])
+            }
+            (Form::Function(Holder::Map, ..), Expr::Build(Shape::Map, pairs)) if pairs.len() == 1 => {
+                self.model.exprs.build(Shape::Set, pairs)
+            }
             (Form::Seq(..), _) => self.tool(Tool::Graph, &[value.expr]),
             (Form::Function(Holder::Map, ..), _) => {
                 let mut clauses = Vec::new();
@@ -44,7 +48,11 @@ impl Compiler<'_> {
         let always = self.model.exprs.bool(true);
         match (&value.form, to) {
             (Form::Nothing, _) => (always, Val::new(value.expr, to.clone())),
-            (from, _) if *to == Form::Nothing || from.parts().is_empty() || from.widened() == to.widened() => (always, value.clone()),
+            (from, _)
+                if *to == Form::Nothing || from.parts().is_empty() || from.widened() == to.widened() =>
+            {
+                (always, value.clone())
+            }
             (Form::Tuple(fields), _) => {
                 let (mut conditions, mut parts, mut changed) = (Vec::new(), Vec::new(), false);
                 for (index, form) in fields.iter().enumerate() {
@@ -55,14 +63,19 @@ impl Compiler<'_> {
                     parts.push(converted);
                 }
                 let tuple = self.tuple(parts);
-                (self.model.exprs.all(conditions), if changed { tuple } else { Val { expr: value.expr, ..tuple } })
+                (
+                    self.model.exprs.all(conditions),
+                    if changed { tuple } else { Val { expr: value.expr, ..tuple } },
+                )
             }
             (from, _) if from.is_empty() => (always, self.empty(to)),
             (Form::Seq(element, longest), Form::Seq(wanted, _)) => {
                 let (condition, expr, element) = self.convert_each(value.expr, element, wanted, Fold::Seq);
                 (condition, Val::new(expr, element.seq(*longest)))
             }
-            (Form::Function(Holder::Map, ..), Form::Function(Holder::Map, ..)) if self.is_held_as(&value.form.element(), &to.element()) => {
+            (Form::Function(Holder::Map, ..), Form::Function(Holder::Map, ..))
+                if self.is_held_as(&value.form.element(), &to.element()) =>
+            {
                 (always, value.clone())
             }
             _ => self.convert_pairs(value, to),
@@ -78,19 +91,31 @@ impl Compiler<'_> {
 
     fn convert_pairs(&mut self, value: &Val, to: &Form) -> (ExprId, Val) {
         let set = self.as_set(value);
-        let (each, expr, element) = self.convert_each(set.expr, &set.form.element(), &to.element(), Fold::Set);
+        let (each, expr, element) =
+            self.convert_each(set.expr, &set.form.element(), &to.element(), Fold::Set);
         let (key, result) = (element.field(0), element.field(1));
         let (whole, converted) = match to {
             Form::Seq(..) => {
                 let longest = u32::try_from(key.range().high.max(0)).ok();
-                (self.tool(Tool::IsSeq, &[expr]), Val::new(self.tool(Tool::Squash, &[expr]), result.seq(longest)))
+                (
+                    self.tool(Tool::IsSeq, &[expr]),
+                    Val::new(self.tool(Tool::Squash, &[expr]), result.seq(longest)),
+                )
             }
             Form::Function(holder, ..) => {
-                let whole = if value.form.is_function() { self.model.exprs.bool(true) } else { self.tool(Tool::IsFunction, &[expr]) };
+                let whole = if value.form.is_function() {
+                    self.model.exprs.bool(true)
+                } else {
+                    self.tool(Tool::IsFunction, &[expr])
+                };
                 let held = match (holder, self.model.exprs[expr].clone()) {
                     (Holder::Pairs, _) => expr,
-                    (Holder::Map, Expr::Build(Shape::Set, pairs)) => self.model.exprs.build(Shape::Map, pairs),
-                    (Holder::Map, Expr::Fold { clauses, body, .. }) => self.model.exprs.fold(Fold::Map, clauses, body),
+                    (Holder::Map, Expr::Build(Shape::Set, pairs)) => {
+                        self.model.exprs.build(Shape::Map, pairs)
+                    }
+                    (Holder::Map, Expr::Fold { clauses, body, .. }) => {
+                        self.model.exprs.fold(Fold::Map, clauses, body)
+                    }
                     (Holder::Map, _) => {
                         let mut clauses = Vec::new();
                         let pair = self.draw_z("p", expr, &element, &mut clauses);
@@ -104,11 +129,21 @@ impl Compiler<'_> {
         (self.model.exprs.and(each, whole), converted)
     }
 
-    fn convert_each(&mut self, collection: ExprId, element: &Form, to: &Form, fold: Fold) -> (ExprId, ExprId, Form) {
+    fn convert_each(
+        &mut self,
+        collection: ExprId,
+        element: &Form,
+        to: &Form,
+        fold: Fold,
+    ) -> (ExprId, ExprId, Form) {
         let mut clauses = Vec::new();
         let member = self.draw_z("x", collection, element, &mut clauses);
         let (condition, converted) = self.convert(&member, to);
-        let expr = if converted.expr == member.expr { collection } else { self.model.exprs.fold(fold, clauses.clone(), converted.expr) };
+        let expr = if converted.expr == member.expr {
+            collection
+        } else {
+            self.model.exprs.fold(fold, clauses.clone(), converted.expr)
+        };
         (self.every(&clauses, condition), expr, converted.form)
     }
 
@@ -116,7 +151,9 @@ impl Compiler<'_> {
     pub fn empty(&mut self, like: &Form) -> Val {
         let (shape, form) = match like {
             Form::Seq(..) => (Shape::Seq, Form::Nothing.seq(Some(0))),
-            Form::Function(holder, ..) => (if *holder == Holder::Map { Shape::Map } else { Shape::Set }, like.map(|_, _| Form::Nothing)),
+            Form::Function(holder, ..) => {
+                (if *holder == Holder::Map { Shape::Map } else { Shape::Set }, like.map(|_, _| Form::Nothing))
+            }
             _ => (Shape::Set, Form::Nothing.set()),
         };
         Val::new(self.model.exprs.build(shape, []), form)

@@ -34,7 +34,8 @@ impl Compiler<'_> {
             return Ok(());
         }
         let span = *self.z.exhausted_at.get_or_insert(span);
-        Err(Diagnostic::error(TOO_LARGE, "the Z part is too large once its definitions are written out").label(span, "while working on this"))
+        Err(Diagnostic::error(TOO_LARGE, "the Z part is too large once its definitions are written out")
+            .label(span, "while working on this"))
     }
 
     /// Tries something whose result may not be used.
@@ -55,7 +56,10 @@ impl Compiler<'_> {
 
     /// The doubts, where `guard` holds.
     fn guarded(&mut self, guard: ExprId, doubts: Vec<Doubt>) -> Vec<Doubt> {
-        let guarded: Vec<Doubt> = doubts.into_iter().map(|doubt| Doubt { when: self.model.exprs.and(guard, doubt.when), ..doubt }).collect();
+        let guarded: Vec<Doubt> = doubts
+            .into_iter()
+            .map(|doubt| Doubt { when: self.model.exprs.and(guard, doubt.when), ..doubt })
+            .collect();
         guarded.into_iter().filter(|doubt| self.model.exprs.as_bool(doubt.when) != Some(false)).collect()
     }
 
@@ -77,7 +81,11 @@ impl Compiler<'_> {
             Expr::All(parts) => parts,
             Expr::Binary(Binary::Less, left, right) => {
                 let opposite = self.binary(Binary::AtMost, right, left);
-                vec![self.model.exprs.not(opposite), self.model.exprs.unequal(left, right), self.model.exprs.unequal(right, left)]
+                vec![
+                    self.model.exprs.not(opposite),
+                    self.model.exprs.unequal(left, right),
+                    self.model.exprs.unequal(right, left),
+                ]
             }
             Expr::Binary(Binary::AtMost, left, right) => {
                 let opposite = self.binary(Binary::Less, right, left);

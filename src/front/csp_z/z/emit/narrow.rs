@@ -46,13 +46,22 @@ impl Inequality {
     }
 
     fn add(&mut self, term: &Term, factor: i64) -> Option<()> {
-        let literal = |term: &Term| if let Some((Op::Int(value), _)) = term.as_op() { Some(*value) } else { None };
+        let literal =
+            |term: &Term| if let Some((Op::Int(value), _)) = term.as_op() { Some(*value) } else { None };
         match term.as_op() {
-            Some((Op::Int(value), _)) => self.constant = self.constant.checked_add(value.checked_mul(factor)?)?,
-            Some((Op::Add, [left, right])) => self.add(left, factor).and_then(|()| self.add(right, factor))?,
-            Some((Op::Subtract, [left, right])) => self.add(left, factor).and_then(|()| self.add(right, factor.checked_neg()?))?,
+            Some((Op::Int(value), _)) => {
+                self.constant = self.constant.checked_add(value.checked_mul(factor)?)?
+            }
+            Some((Op::Add, [left, right])) => {
+                self.add(left, factor).and_then(|()| self.add(right, factor))?
+            }
+            Some((Op::Subtract, [left, right])) => {
+                self.add(left, factor).and_then(|()| self.add(right, factor.checked_neg()?))?
+            }
             Some((Op::Negate, [inner])) => self.add(inner, factor.checked_neg()?)?,
-            Some((Op::Multiply, [scale, inner] | [inner, scale])) if literal(scale).is_some() => self.add(inner, factor.checked_mul(literal(scale)?)?)?,
+            Some((Op::Multiply, [scale, inner] | [inner, scale])) if literal(scale).is_some() => {
+                self.add(inner, factor.checked_mul(literal(scale)?)?)?
+            }
             _ => self.terms.push((factor, term.clone())),
         }
         Some(())
@@ -70,7 +79,9 @@ impl Compiler<'_> {
     }
 
     pub fn type_forms(&self, variables: &[Variable]) -> Forms {
-        let form = |variable: &Variable| variable.ty.as_ref().map_or(Form::Nothing, |ty| Form::of_type(ty, &self.types));
+        let form = |variable: &Variable| {
+            variable.ty.as_ref().map_or(Form::Nothing, |ty| Form::of_type(ty, &self.types))
+        };
         variables.iter().map(|variable| (variable.name.clone(), form(variable))).collect()
     }
 
@@ -81,13 +92,22 @@ impl Compiler<'_> {
             scope.values.remove(name);
             if *form != Form::Nothing {
                 let local = self.model.local("", Span::NONE, form.export());
-                scope.values.insert(name.clone(), (Val::new(self.model.exprs.local(local), form.clone()), Vec::new()));
+                scope.values.insert(
+                    name.clone(),
+                    (Val::new(self.model.exprs.local(local), form.clone()), Vec::new()),
+                );
             }
         }
         scope
     }
 
-    pub fn body_form(&mut self, variables: &[Variable], condition: &Term, body: &Term, scope: &Scope) -> Option<Form> {
+    pub fn body_form(
+        &mut self,
+        variables: &[Variable],
+        condition: &Term,
+        body: &Term,
+        scope: &Scope,
+    ) -> Option<Form> {
         let mut forms = self.type_forms(variables);
         self.narrow(&mut forms, &condition.conjuncts(), scope, true);
         let inside = self.supposing(&forms, scope);
@@ -110,9 +130,16 @@ impl Compiler<'_> {
         if !predicate.free.iter().any(|name| forms.contains_key(name)) {
             return;
         }
-        if let Kind::Bind(crate::front::csp_z::z::term::Binder::Exists, variables, condition, _) = &predicate.kind {
-            let outer = |conjunct: &Term| variables.iter().all(|variable| !conjunct.free.contains(&variable.name));
-            return condition.conjuncts().iter().filter(|conjunct| outer(conjunct)).for_each(|conjunct| self.learn(conjunct, forms, scope, fully));
+        if let Kind::Bind(crate::front::csp_z::z::term::Binder::Exists, variables, condition, _) =
+            &predicate.kind
+        {
+            let outer =
+                |conjunct: &Term| variables.iter().all(|variable| !conjunct.free.contains(&variable.name));
+            return condition
+                .conjuncts()
+                .iter()
+                .filter(|conjunct| outer(conjunct))
+                .for_each(|conjunct| self.learn(conjunct, forms, scope, fully));
         }
         match predicate.as_op() {
             Some((Op::And, parts)) => parts.iter().for_each(|part| self.learn(part, forms, scope, fully)),
@@ -122,19 +149,29 @@ impl Compiler<'_> {
                     outcomes.push(forms.clone());
                     outcomes.last_mut().into_iter().for_each(|forms| self.learn(branch, forms, scope, fully));
                 }
-                for (name, form) in forms.iter_mut().filter(|(name, _)| outcomes.iter().all(|forms| forms[*name] != Form::Nothing)) {
-                    *form = form.meet(&outcomes.iter().fold(Form::Nothing, |all, forms| all.join(&forms[name])));
+                for (name, form) in forms
+                    .iter_mut()
+                    .filter(|(name, _)| outcomes.iter().all(|forms| forms[*name] != Form::Nothing))
+                {
+                    *form =
+                        form.meet(&outcomes.iter().fold(Form::Nothing, |all, forms| all.join(&forms[name])));
                 }
             }
             Some((Op::In, [element, set])) if is_target(element, forms) => {
-                self.element_form(set, scope).into_iter().for_each(|form| restrict(element, &form, forms, !fully));
+                self.element_form(set, scope)
+                    .into_iter()
+                    .for_each(|form| restrict(element, &form, forms, !fully));
             }
             Some((Op::Subset, [part, set])) if fully && is_target(part, forms) => {
-                self.element_form(set, scope).into_iter().for_each(|form| restrict(part, &form.set(), forms, false));
+                self.element_form(set, scope)
+                    .into_iter()
+                    .for_each(|form| restrict(part, &form.set(), forms, false));
             }
             Some((Op::Equal, [left, right])) if fully => {
                 for (target, other) in [(left, right), (right, left)] {
-                    if is_target(target, forms) && let Some(form) = self.form_of(other, scope) {
+                    if is_target(target, forms)
+                        && let Some(form) = self.form_of(other, scope)
+                    {
                         restrict(target, &form, forms, false);
                     }
                 }
@@ -152,10 +189,14 @@ impl Compiler<'_> {
                 Some([set]) => (set.as_name(), true),
                 _ => (target.as_name(), false),
             };
-            let measurable = |form: &&mut Form| if is_size { matches!(form, Form::Seq(..)) } else { matches!(form, Form::Int(_)) };
+            let measurable = |form: &&mut Form| {
+                if is_size { matches!(form, Form::Seq(..)) } else { matches!(form, Form::Int(_)) }
+            };
             let Some(form) = name.and_then(|name| forms.get_mut(name)).filter(measurable) else { continue };
             let others = sum.terms.iter().enumerate().filter(|(other, _)| *other != at);
-            let rest = others.fold(Range::point(sum.constant), |rest, (_, (factor, term))| rest.plus(self.range_of(*factor, term, scope)));
+            let rest = others.fold(Range::point(sum.constant), |rest, (_, (factor, term))| {
+                rest.plus(self.range_of(*factor, term, scope))
+            });
             if rest.has_low() {
                 let most = (-rest.low).div_euclid(factor.saturating_abs());
                 let range = if *factor > 0 { Range::new(Range::ALL.low, most) } else { Range::from(-most) };
@@ -171,24 +212,49 @@ impl Compiler<'_> {
     }
 
     /// A bound on an unknown integer in terms of what is known: from above if `upper`, else from below.
-    pub fn bound_on(&mut self, name: &Name, upper: bool, forms: &Forms, conjuncts: &[Term], scope: &Scope) -> Option<Val> {
+    pub fn bound_on(
+        &mut self,
+        name: &Name,
+        upper: bool,
+        forms: &Forms,
+        conjuncts: &[Term],
+        scope: &Scope,
+    ) -> Option<Val> {
         let (sign, inside) = (if upper { 1 } else { -1 }, self.supposing(forms, scope));
-        conjuncts.iter().filter(|conjunct| conjunct.free.contains(name)).flat_map(Inequality::all_of).find_map(|sum| {
-            let position = sum.terms.iter().position(|(factor, term)| *factor == sign && term.as_name() == Some(name))?;
-            let at = At(sum.terms[position].1.span);
-            let (mut constant, mut known) = (Range::point(sum.constant), Vec::new());
-            for (_, (factor, term)) in sum.terms.iter().enumerate().filter(|(other, _)| *other != position) {
-                if term.free.iter().any(|name| forms.contains_key(name)) {
-                    constant = constant.plus(self.range_of(*factor, term, &inside));
-                } else {
-                    known.push(if factor.saturating_mul(sign) == -1 { term.clone() } else { at.op(Op::Multiply, [&at.int(factor.saturating_mul(-sign)), term]) });
+        conjuncts
+            .iter()
+            .filter(|conjunct| conjunct.free.contains(name))
+            .flat_map(Inequality::all_of)
+            .find_map(|sum| {
+                let position = sum
+                    .terms
+                    .iter()
+                    .position(|(factor, term)| *factor == sign && term.as_name() == Some(name))?;
+                let at = At(sum.terms[position].1.span);
+                let (mut constant, mut known) = (Range::point(sum.constant), Vec::new());
+                for (_, (factor, term)) in
+                    sum.terms.iter().enumerate().filter(|(other, _)| *other != position)
+                {
+                    if term.free.iter().any(|name| forms.contains_key(name)) {
+                        constant = constant.plus(self.range_of(*factor, term, &inside));
+                    } else {
+                        known.push(if factor.saturating_mul(sign) == -1 {
+                            term.clone()
+                        } else {
+                            at.op(Op::Multiply, [&at.int(factor.saturating_mul(-sign)), term])
+                        });
+                    }
                 }
-            }
-            known.extend(constant.has_low().then_some(-constant.low * sign).map(|offset| (offset != 0).then(|| at.int(offset)))?);
-            let bound = known.into_iter().reduce(|sum, term| at.op(Op::Add, [&sum, &term]))?;
-            let mut eval = Eval::new(scope);
-            self.speculate(|this| this.val(&bound, &mut eval)).filter(|_| eval.doubts.is_empty())
-        })
+                known.extend(
+                    constant
+                        .has_low()
+                        .then_some(-constant.low * sign)
+                        .map(|offset| (offset != 0).then(|| at.int(offset)))?,
+                );
+                let bound = known.into_iter().reduce(|sum, term| at.op(Op::Add, [&sum, &term]))?;
+                let mut eval = Eval::new(scope);
+                self.speculate(|this| this.val(&bound, &mut eval)).filter(|_| eval.doubts.is_empty())
+            })
     }
 }
 
@@ -203,10 +269,21 @@ fn is_target(term: &Term, forms: &Forms) -> bool {
 /// Only a declaration may change how an unknown is held.
 fn restrict(term: &Term, by: &Form, forms: &mut Forms, declares: bool) {
     match term.as_op() {
-        Some((Op::Tuple, parts)) => parts.iter().enumerate().for_each(|(index, part)| restrict(part, &by.field(index), forms, declares)),
-        Some((Op::Dom | Op::Ran, [relation])) if relation.as_name().and_then(|name| forms.get(name)).is_none_or(|form| *form == Form::Nothing) => {}
-        Some((Op::Dom, [relation])) => restrict(relation, &by.element().pair(Form::Nothing).set(), forms, false),
-        Some((Op::Ran, [relation])) => restrict(relation, &Form::Nothing.pair(by.element()).set(), forms, false),
+        Some((Op::Tuple, parts)) => parts
+            .iter()
+            .enumerate()
+            .for_each(|(index, part)| restrict(part, &by.field(index), forms, declares)),
+        Some((Op::Dom | Op::Ran, [relation]))
+            if relation
+                .as_name()
+                .and_then(|name| forms.get(name))
+                .is_none_or(|form| *form == Form::Nothing) => {}
+        Some((Op::Dom, [relation])) => {
+            restrict(relation, &by.element().pair(Form::Nothing).set(), forms, false)
+        }
+        Some((Op::Ran, [relation])) => {
+            restrict(relation, &Form::Nothing.pair(by.element()).set(), forms, false)
+        }
         _ => {
             if let Some(form) = term.as_name().and_then(|name| forms.get_mut(name)) {
                 *form = if declares { form.meet(by) } else { form.narrowed(by) };

@@ -25,17 +25,25 @@ impl Compiler<'_> {
         self.spend(term.span, 1)?;
         let at = At(term.span);
         match &term.kind {
-            Kind::Bind(Binder::Exists, variables, condition, _) => return self.exists(variables, condition, scope),
-            Kind::Bind(Binder::Forall, variables, condition, body) => return self.forall(variables, condition, body, scope),
+            Kind::Bind(Binder::Exists, variables, condition, _) => {
+                return self.exists(variables, condition, scope);
+            }
+            Kind::Bind(Binder::Forall, variables, condition, body) => {
+                return self.forall(variables, condition, body, scope);
+            }
             _ => {}
         }
         match term.as_op() {
             Some((op @ (Op::And | Op::Or), parts)) => self.junction(parts, *op == Op::And, scope),
             Some((Op::Not, [inner])) => self.truth(inner, scope).map(|truth| self.negation(truth)),
-            Some((Op::Implies, [premise, conclusion])) => self.junction(&[at.not(premise), conclusion.clone()], false, scope),
-            Some((Op::If, [condition, then, otherwise])) => {
-                self.junction(&[at.all([condition.clone(), then.clone()]), at.all([at.not(condition), otherwise.clone()])], false, scope)
+            Some((Op::Implies, [premise, conclusion])) => {
+                self.junction(&[at.not(premise), conclusion.clone()], false, scope)
             }
+            Some((Op::If, [condition, then, otherwise])) => self.junction(
+                &[at.all([condition.clone(), then.clone()]), at.all([at.not(condition), otherwise.clone()])],
+                false,
+                scope,
+            ),
             Some((Op::Iff, [left, right])) => {
                 let (left, right) = (self.truth(left, scope)?, self.truth(right, scope)?);
                 let mut doubts = self.exact_doubts(&left);
@@ -43,7 +51,9 @@ impl Compiler<'_> {
                 let same = self.model.exprs.equal(left.holds, right.holds);
                 Ok(self.atom(same, Eval { scope, doubts }))
             }
-            Some((op @ (Op::In | Op::Subset), [part, set])) if self.is_symbolic(set)? => self.nested(term.span, |this| this.within(op, part, set, at, scope)),
+            Some((op @ (Op::In | Op::Subset), [part, set])) if self.is_symbolic(set)? => {
+                self.nested(term.span, |this| this.within(op, part, set, at, scope))
+            }
             _ => {
                 let mut eval = Eval::new(scope);
                 let condition = self.relation(term, &mut eval)?;
@@ -55,7 +65,11 @@ impl Compiler<'_> {
     pub fn atom(&mut self, condition: ExprId, eval: Eval) -> Truth {
         let (condition, doubt) = (self.decide(condition, eval.scope), self.any_doubt(&eval.doubts));
         let defined = self.model.exprs.not(doubt);
-        let may = if self.model.exprs.as_bool(condition) == Some(true) { condition } else { self.model.exprs.or(doubt, condition) };
+        let may = if self.model.exprs.as_bool(condition) == Some(true) {
+            condition
+        } else {
+            self.model.exprs.or(doubt, condition)
+        };
         Truth { holds: self.model.exprs.and(defined, condition), may, doubts: eval.doubts, exact: true }
     }
 
@@ -97,11 +111,17 @@ impl Compiler<'_> {
     }
 
     pub fn connect(&mut self, mut truths: Vec<Truth>, all: bool) -> Truth {
-        truths.retain(|truth| self.model.exprs.as_bool(if all { truth.holds } else { truth.may }) != Some(all));
+        truths
+            .retain(|truth| self.model.exprs.as_bool(if all { truth.holds } else { truth.may }) != Some(all));
         let mut join = |pick: fn(&Truth) -> ExprId| {
-            if all { self.model.exprs.all(truths.iter().map(pick)) } else { self.model.exprs.any(truths.iter().map(pick)) }
+            if all {
+                self.model.exprs.all(truths.iter().map(pick))
+            } else {
+                self.model.exprs.any(truths.iter().map(pick))
+            }
         };
-        let (holds, may, exact) = (join(|truth| truth.holds), join(|truth| truth.may), truths.len() == 1 && truths[0].exact);
+        let (holds, may, exact) =
+            (join(|truth| truth.holds), join(|truth| truth.may), truths.len() == 1 && truths[0].exact);
         let mut doubts = Vec::new();
         truths.into_iter().for_each(|truth| add_doubts(&mut doubts, truth.doubts));
         Truth { holds, may, doubts, exact }
@@ -139,10 +159,23 @@ impl Compiler<'_> {
             Some((op @ (Op::Prefix | Op::Suffix | Op::Infix), [part, whole])) => {
                 let sequences = [self.sequence(part, eval)?, self.sequence(whole, eval)?];
                 let (sequences, _) = self.alike(&sequences);
-                self.tool(if *op == Op::Prefix { Tool::IsPrefix } else if *op == Op::Suffix { Tool::IsSuffix } else { Tool::IsInfix }, &sequences)
+                self.tool(
+                    if *op == Op::Prefix {
+                        Tool::IsPrefix
+                    } else if *op == Op::Suffix {
+                        Tool::IsSuffix
+                    } else {
+                        Tool::IsInfix
+                    },
+                    &sequences,
+                )
             }
             Some((op @ (Op::IsFunction | Op::IsSeq), [operand])) => {
-                let wanted = if *op == Op::IsSeq { Form::Nothing.seq(None) } else { Form::function(Holder::Pairs, Form::Nothing, Form::Nothing) };
+                let wanted = if *op == Op::IsSeq {
+                    Form::Nothing.seq(None)
+                } else {
+                    Form::function(Holder::Pairs, Form::Nothing, Form::Nothing)
+                };
                 let value = self.val(operand, eval)?;
                 self.convert(&value, &wanted).0
             }

@@ -46,10 +46,24 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(variables: &[Variable], forms: Forms, conjuncts: impl IntoIterator<Item = Term>, scope: &Scope, setting: Rc<Setting>) -> Problem {
+    pub fn new(
+        variables: &[Variable],
+        forms: Forms,
+        conjuncts: impl IntoIterator<Item = Term>,
+        scope: &Scope,
+        setting: Rc<Setting>,
+    ) -> Problem {
         let spans = variables.iter().map(|variable| (variable.name.clone(), variable.span)).collect();
         let solved = Solution { scope: scope.clone(), ..Solution::default() };
-        let mut problem = Problem { forms, spans, pending: Vec::new(), solved, aliases: Substitution::default(), hopeless: false, setting };
+        let mut problem = Problem {
+            forms,
+            spans,
+            pending: Vec::new(),
+            solved,
+            aliases: Substitution::default(),
+            hopeless: false,
+            setting,
+        };
         problem.pending.extend(conjuncts.into_iter().flat_map(|conjunct| flattened(&conjunct)));
         problem
     }
@@ -74,7 +88,10 @@ impl Problem {
     /// The unknowns that an equation between this and a known value would solve.
     pub fn solvable(&self, pattern: &Term) -> Vec<Name> {
         match pattern.as_op() {
-            Some((Op::Tuple | Op::Construct(_) | Op::Seq | Op::Concat | Op::Add | Op::Subtract | Op::Negate, parts))
+            Some((
+                Op::Tuple | Op::Construct(_) | Op::Seq | Op::Concat | Op::Add | Op::Subtract | Op::Negate,
+                parts,
+            ))
             | Some((Op::Set, parts @ [_])) => parts.iter().flat_map(|part| self.solvable(part)).collect(),
             _ => self.unknown(pattern).into_iter().cloned().collect(),
         }
@@ -88,12 +105,17 @@ impl Problem {
                 names.retain(|name| variables.iter().all(|variable| variable.name != *name));
                 names
             }
-            (_, Some((Op::And | Op::Or | Op::Iff, parts) | (Op::Implies | Op::If, [_, parts @ ..]))) => parts.iter().flat_map(|part| self.helped_by(part)).collect(),
+            (_, Some((Op::And | Op::Or | Op::Iff, parts) | (Op::Implies | Op::If, [_, parts @ ..]))) => {
+                parts.iter().flat_map(|part| self.helped_by(part)).collect()
+            }
             (_, Some((Op::Equal, sides))) => sides.iter().flat_map(|side| self.solvable(side)).collect(),
             (_, Some((Op::In | Op::Subset, [element, _]))) => self.solvable(element),
-            (_, Some((Op::Less | Op::AtMost, sides))) => {
-                sides.iter().filter_map(|side| self.unknown(side)).filter(|name| !self.forms[*name].is_finite()).cloned().collect()
-            }
+            (_, Some((Op::Less | Op::AtMost, sides))) => sides
+                .iter()
+                .filter_map(|side| self.unknown(side))
+                .filter(|name| !self.forms[*name].is_finite())
+                .cloned()
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -105,12 +127,16 @@ fn flattened(predicate: &Term) -> Vec<Term> {
     match predicate.as_op() {
         Some((Op::And, parts)) => parts.iter().flat_map(flattened).collect(),
         Some((Op::Equal, [left, right])) => match left.operands(&Op::Tuple).zip(right.operands(&Op::Tuple)) {
-            Some((left, right)) => left.iter().zip(right).flat_map(|(left, right)| flattened(&at.equal(left, right))).collect(),
+            Some((left, right)) => {
+                left.iter().zip(right).flat_map(|(left, right)| flattened(&at.equal(left, right))).collect()
+            }
             None => vec![predicate.clone()],
         },
         Some((Op::Not, [inner])) => match inner.as_op() {
             Some((Op::Not, [same])) => flattened(same),
-            Some((Op::Or, parts)) => parts.iter().flat_map(|part| flattened(&At(part.span).not(part))).collect(),
+            Some((Op::Or, parts)) => {
+                parts.iter().flat_map(|part| flattened(&At(part.span).not(part))).collect()
+            }
             _ => vec![predicate.clone()],
         },
         _ => vec![predicate.clone()],
@@ -123,16 +149,28 @@ fn cases(predicate: &Term) -> Option<Vec<Term>> {
     let not = |term: &Term| At(term.span).not(term);
     Some(match predicate.as_op()? {
         (Op::Or, branches) => branches.to_vec(),
-        (Op::Implies, [premise, conclusion]) => vec![at.all([premise.clone(), conclusion.clone()]), not(premise)],
-        (Op::If, [condition, then, otherwise]) => vec![at.all([condition.clone(), then.clone()]), at.all([not(condition), otherwise.clone()])],
-        (Op::Iff, [left, right]) => vec![at.all([left.clone(), right.clone()]), at.all([not(left), not(right)])],
+        (Op::Implies, [premise, conclusion]) => {
+            vec![at.all([premise.clone(), conclusion.clone()]), not(premise)]
+        }
+        (Op::If, [condition, then, otherwise]) => {
+            vec![at.all([condition.clone(), then.clone()]), at.all([not(condition), otherwise.clone()])]
+        }
+        (Op::Iff, [left, right]) => {
+            vec![at.all([left.clone(), right.clone()]), at.all([not(left), not(right)])]
+        }
         _ => return None,
     })
 }
 
 impl Compiler<'_> {
-    pub fn solutions(&mut self, variables: &[Variable], condition: &Term, scope: &Scope) -> Outcome<Vec<Solution>> {
-        let mut problem = Problem::new(variables, self.type_forms(variables), [condition.clone()], scope, Rc::default());
+    pub fn solutions(
+        &mut self,
+        variables: &[Variable],
+        condition: &Term,
+        scope: &Scope,
+    ) -> Outcome<Vec<Solution>> {
+        let mut problem =
+            Problem::new(variables, self.type_forms(variables), [condition.clone()], scope, Rc::default());
         self.narrow(&mut problem.forms, &problem.pending, scope, false);
         self.nested(condition.span, |this| this.solve(problem))
     }
@@ -146,7 +184,11 @@ impl Compiler<'_> {
                 continue;
             }
             if problem.forms.is_empty() {
-                if problem.hopeless { fallback = Some(problem.solved) } else { solutions.push(problem.solved) }
+                if problem.hopeless {
+                    fallback = Some(problem.solved)
+                } else {
+                    solutions.push(problem.solved)
+                }
                 continue;
             }
             if self.use_equation(&mut problem)? || self.simplify(&mut problem)? {
@@ -175,15 +217,19 @@ impl Compiler<'_> {
 
     fn test_known(&mut self, problem: &mut Problem) -> Outcome<()> {
         self.spend(Span::NONE, problem.pending.len() / 16)?;
-        let (known, pending): (Vec<Term>, _) = std::mem::take(&mut problem.pending).into_iter().partition(|term| problem.is_known(term));
+        let (known, pending): (Vec<Term>, _) =
+            std::mem::take(&mut problem.pending).into_iter().partition(|term| problem.is_known(term));
         problem.pending = pending;
         for conjunct in known {
-            if !problem.setting.given.is_empty() && problem.setting.given.contains(&conjunct.substitute(&problem.aliases)) {
+            if !problem.setting.given.is_empty()
+                && problem.setting.given.contains(&conjunct.substitute(&problem.aliases))
+            {
                 continue;
             }
             let truth = self.truth(&conjunct, &problem.solved.scope)?;
             self.require(truth.may, conjunct.span, problem);
-            let fails = if truth.exact { self.model.exprs.bool(true) } else { self.model.exprs.not(truth.holds) };
+            let fails =
+                if truth.exact { self.model.exprs.bool(true) } else { self.model.exprs.not(truth.holds) };
             add_doubts(&mut problem.solved.doubts, self.guarded(fails, truth.doubts));
         }
         Ok(())
@@ -202,7 +248,8 @@ impl Compiler<'_> {
     fn use_equation(&mut self, problem: &mut Problem) -> Outcome<bool> {
         let found = problem.pending.iter().enumerate().find_map(|(at, conjunct)| {
             let [left, right] = conjunct.operands(&Op::Equal)? else { return None };
-            let mut sides = [(left, right), (right, left)].into_iter().filter(|(_, value)| problem.is_known(value));
+            let mut sides =
+                [(left, right), (right, left)].into_iter().filter(|(_, value)| problem.is_known(value));
             sides.find_map(|(target, value)| Some((at, problem.unknown(target)?.clone(), value.clone())))
         });
         let Some((at, name, term)) = found else { return Ok(false) };
@@ -217,15 +264,27 @@ impl Compiler<'_> {
     }
 
     /// Solves an unknown. `value` is held as the unknown is, provided that `fits` holds.
-    pub fn assign(&mut self, name: &Name, mut value: Val, fits: ExprId, doubts: Vec<Doubt>, span: Span, problem: &mut Problem) {
-        let (form, doubt) = (problem.forms.shift_remove(name).unwrap_or(Form::Nothing), self.any_doubt(&doubts));
+    pub fn assign(
+        &mut self,
+        name: &Name,
+        mut value: Val,
+        fits: ExprId,
+        doubts: Vec<Doubt>,
+        span: Span,
+        problem: &mut Problem,
+    ) {
+        let (form, doubt) =
+            (problem.forms.shift_remove(name).unwrap_or(Form::Nothing), self.any_doubt(&doubts));
         if self.model.exprs.as_bool(fits) != Some(true) {
             let may_fit = self.model.exprs.or(doubt, fits);
             self.require(may_fit, span, problem);
         }
         if !doubts.is_empty() && !self.is_atom(value.expr) {
             let stand_in = self.stand_in(&form, &value.form);
-            value = Val::new(self.model.exprs.if_else(doubt, stand_in.expr, value.expr), value.form.join(&stand_in.form));
+            value = Val::new(
+                self.model.exprs.if_else(doubt, stand_in.expr, value.expr),
+                value.form.join(&stand_in.form),
+            );
         }
         if !self.is_atom(value.expr) {
             let local = self.model.local(self.name_text(name), problem.spans[name], value.form.export());
@@ -246,7 +305,11 @@ impl Compiler<'_> {
                 Val::new(self.model.exprs.int(value), Form::Int(Range::point(value)))
             }
             (Form::Tuple(fields), _) => {
-                let parts = fields.iter().enumerate().map(|(index, field)| self.stand_in(field, &otherwise.field(index))).collect();
+                let parts = fields
+                    .iter()
+                    .enumerate()
+                    .map(|(index, field)| self.stand_in(field, &otherwise.field(index)))
+                    .collect();
                 self.tuple(parts)
             }
             _ => match self.model.simplest(&form.export()).filter(|_| form.parts().is_empty()) {
@@ -261,10 +324,18 @@ impl Compiler<'_> {
         for at in 0..problem.pending.len() {
             let conjunct = problem.pending[at].clone();
             let simpler = match conjunct.as_op() {
-                Some((Op::Equal, [left, right])) if problem.is_known(right) => self.invert(left, right, At(conjunct.span), problem),
-                Some((Op::Equal, [left, right])) if problem.is_known(left) => self.invert(right, left, At(conjunct.span), problem),
-                Some((Op::Subset | Op::AtMost, [part, whole])) if problem.is_known(whole) => self.emptied(part, whole, At(conjunct.span), problem),
-                Some((Op::In, [element, set])) if self.unfolds(element, set, problem)? => Some(self.membership(element, set, At(conjunct.span))?),
+                Some((Op::Equal, [left, right])) if problem.is_known(right) => {
+                    self.invert(left, right, At(conjunct.span), problem)
+                }
+                Some((Op::Equal, [left, right])) if problem.is_known(left) => {
+                    self.invert(right, left, At(conjunct.span), problem)
+                }
+                Some((Op::Subset | Op::AtMost, [part, whole])) if problem.is_known(whole) => {
+                    self.emptied(part, whole, At(conjunct.span), problem)
+                }
+                Some((Op::In, [element, set])) if self.unfolds(element, set, problem)? => {
+                    Some(self.membership(element, set, At(conjunct.span))?)
+                }
                 _ => None,
             };
             if let Some(simpler) = simpler {
@@ -272,7 +343,9 @@ impl Compiler<'_> {
                 return Ok(true);
             }
         }
-        let helps = |conjunct: &Term| matches!(conjunct.kind, Kind::Bind(Binder::Exists, ..)) && !problem.helped_by(conjunct).is_empty();
+        let helps = |conjunct: &Term| {
+            matches!(conjunct.kind, Kind::Bind(Binder::Exists, ..)) && !problem.helped_by(conjunct).is_empty()
+        };
         let Some(at) = problem.pending.iter().position(helps) else { return Ok(false) };
         if let Kind::Bind(_, variables, condition, _) = &problem.pending[at].clone().kind {
             let (variables, fresh) = self.refreshed(variables);
@@ -304,7 +377,8 @@ impl Compiler<'_> {
         problem.unknown(collection).filter(|name| !problem.forms[*name].parts().is_empty())?;
         let mut eval = Eval::new(&problem.solved.scope);
         let form = self.speculate(|this| this.val(whole, &mut eval))?.form;
-        ((form.is_empty() || form == Form::Int(Range::point(0))) && eval.doubts.is_empty()).then(|| at.equal(collection, &at.op(Op::Set, [])))
+        ((form.is_empty() || form == Form::Int(Range::point(0))) && eval.doubts.is_empty())
+            .then(|| at.equal(collection, &at.op(Op::Set, [])))
     }
 
     /// `pattern = value`, with the pattern's outermost operator undone.
@@ -315,23 +389,40 @@ impl Compiler<'_> {
         let (size, is_seq) = (at.op(Op::Card, [value]), at.op(Op::IsSeq, [value]));
         Some(match pattern.as_op()? {
             (Op::Tuple, parts) => {
-                at.all(parts.iter().enumerate().map(|(index, part)| at.equal(part, &at.op(Op::Field { index, of: parts.len() }, [value]))))
+                at.all(parts.iter().enumerate().map(|(index, part)| {
+                    at.equal(part, &at.op(Op::Field { index, of: parts.len() }, [value]))
+                }))
             }
             (Op::Construct(tag), [inner]) => {
                 at.all([at.op(Op::Is(*tag), [value]), at.equal(inner, &at.op(Op::Payload(*tag), [value]))])
             }
             (Op::Negate, [inner]) => at.equal(inner, &at.op(Op::Negate, [value])),
-            (Op::Add, [known, rest] | [rest, known]) if problem.is_known(known) => at.equal(rest, &at.op(Op::Subtract, [value, known])),
-            (Op::Subtract, [rest, known]) if problem.is_known(known) => at.equal(rest, &at.op(Op::Add, [value, known])),
-            (Op::Subtract, [known, rest]) if problem.is_known(known) => at.equal(rest, &at.op(Op::Subtract, [known, value])),
+            (Op::Add, [known, rest] | [rest, known]) if problem.is_known(known) => {
+                at.equal(rest, &at.op(Op::Subtract, [value, known]))
+            }
+            (Op::Subtract, [rest, known]) if problem.is_known(known) => {
+                at.equal(rest, &at.op(Op::Add, [value, known]))
+            }
+            (Op::Subtract, [known, rest]) if problem.is_known(known) => {
+                at.equal(rest, &at.op(Op::Subtract, [known, value]))
+            }
             (Op::Set, [only]) => at.all([at.equal(&size, &at.int(1)), at.member(only, value)]),
             (Op::Seq, items) => {
                 let item = |(index, item)| at.equal(item, &at.op(Op::Apply, [value, &at.int(index)]));
-                at.all([is_seq, at.equal(&size, &at.int(items.len() as i64))].into_iter().chain((1..).zip(items).map(item)))
+                at.all(
+                    [is_seq, at.equal(&size, &at.int(items.len() as i64))]
+                        .into_iter()
+                        .chain((1..).zip(items).map(item)),
+                )
             }
             (Op::Concat, [first, second]) => {
                 let ends = |item: &Term, one, rest: &Term, others| {
-                    at.all([is_seq.clone(), at.op(Op::Less, [&at.int(0), &size]), at.equal(item, &at.op(one, [value])), at.equal(rest, &at.op(others, [value]))])
+                    at.all([
+                        is_seq.clone(),
+                        at.op(Op::Less, [&at.int(0), &size]),
+                        at.equal(item, &at.op(one, [value])),
+                        at.equal(rest, &at.op(others, [value])),
+                    ])
                 };
                 let length = |part: &Term| match part.operands(&Op::Seq) {
                     Some(items) => Some(at.int(items.len() as i64)),
@@ -340,7 +431,8 @@ impl Compiler<'_> {
                 let split = match (first.operands(&Op::Seq), second.operands(&Op::Seq)) {
                     (Some([item]), _) => return Some(ends(item, Op::Head, second, Op::Tail)),
                     (_, Some([item])) => return Some(ends(item, Op::Last, first, Op::Front)),
-                    _ => length(first).or_else(|| length(second).map(|length| at.op(Op::Subtract, [&size, &length]))),
+                    _ => length(first)
+                        .or_else(|| length(second).map(|length| at.op(Op::Subtract, [&size, &length]))),
                 };
                 let split = split.unwrap_or_else(|| {
                     let point = self.z.variable("split", at.0);
@@ -348,7 +440,12 @@ impl Compiler<'_> {
                     point.term()
                 });
                 let inside = at.member(&split, &at.op(Op::Range, [&at.int(0), &size]));
-                at.all([is_seq, inside, at.equal(first, &at.op(Op::Take, [value, &split])), at.equal(second, &at.op(Op::Drop, [value, &split]))])
+                at.all([
+                    is_seq,
+                    inside,
+                    at.equal(first, &at.op(Op::Take, [value, &split])),
+                    at.equal(second, &at.op(Op::Drop, [value, &split])),
+                ])
             }
             _ => return None,
         })
@@ -360,8 +457,11 @@ impl Compiler<'_> {
         let settled: HashSet<&Name> = equations.flatten().filter_map(|side| problem.unknown(side)).collect();
         problem.pending.iter().enumerate().find_map(|(at, conjunct)| {
             let cases = cases(conjunct).filter(|cases| !cases.is_empty())?;
-            let helped: HashSet<Name> = problem.helped_by(conjunct).into_iter().filter(|name| !settled.contains(name)).collect();
-            let counts = helped.iter().map(|name| problem.forms[name].count(&self.model).filter(|&count| count > 0).unwrap_or(u64::MAX));
+            let helped: HashSet<Name> =
+                problem.helped_by(conjunct).into_iter().filter(|name| !settled.contains(name)).collect();
+            let counts = helped.iter().map(|name| {
+                problem.forms[name].count(&self.model).filter(|&count| count > 0).unwrap_or(u64::MAX)
+            });
             (counts.fold(1, u64::saturating_mul) > FEW).then_some((at, cases))
         })
     }

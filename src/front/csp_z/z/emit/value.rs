@@ -19,14 +19,30 @@ impl Compiler<'_> {
         let (op, operands) = match &term.kind {
             Kind::Name(name) => return self.name_value(name, span, eval),
             Kind::Bind(Binder::Forall | Binder::Exists, ..) => return self.boolean(term, eval),
-            Kind::Bind(binder, variables, condition, body) => return self.collect(*binder, variables, condition, body, span, eval),
+            Kind::Bind(binder, variables, condition, body) => {
+                return self.collect(*binder, variables, condition, body, span, eval);
+            }
             Kind::Op(op, operands) => (op, &operands[..]),
         };
         Ok(match (op, operands) {
             (Op::Int(value), _) => Val::new(self.model.exprs.int(*value), Form::Int(Range::point(*value))),
             (Op::Foreign { expr, form, .. }, _) => Val::new(*expr, form.clone()),
-            (Op::And | Op::Or | Op::Not | Op::Implies | Op::Iff | Op::Equal | Op::In | Op::Less | Op::AtMost, _)
-            | (Op::Subset | Op::Prefix | Op::Suffix | Op::Infix | Op::IsFunction | Op::IsSeq | Op::Is(_), _) => self.boolean(term, eval)?,
+            (
+                Op::And
+                | Op::Or
+                | Op::Not
+                | Op::Implies
+                | Op::Iff
+                | Op::Equal
+                | Op::In
+                | Op::Less
+                | Op::AtMost,
+                _,
+            )
+            | (
+                Op::Subset | Op::Prefix | Op::Suffix | Op::Infix | Op::IsFunction | Op::IsSeq | Op::Is(_),
+                _,
+            ) => self.boolean(term, eval)?,
             (Op::If, [condition, then, otherwise]) => self.if_else(condition, then, otherwise, eval)?,
             (Op::Tuple, _) => self.vals(operands, eval).map(|parts| self.tuple(parts))?,
             (Op::Field { index, of }, [tuple]) => {
@@ -38,15 +54,25 @@ impl Compiler<'_> {
                 let (whole, types) = (self.val(whole, eval)?, self.model.variant(*tag).fields.clone());
                 let is = self.unary(Unary::Is(*tag), whole.expr);
                 self.need(is, OUTSIDE_DOMAIN, span, eval);
-                let part = |(index, ty)| Val::new(self.unary(Unary::Payload(*tag, index as u32), whole.expr), Form::of_export(ty));
+                let part = |(index, ty)| {
+                    Val::new(self.unary(Unary::Payload(*tag, index as u32), whole.expr), Form::of_export(ty))
+                };
                 let parts = types.iter().enumerate().map(part).collect();
                 self.tuple(parts)
             }
-            (Op::Apply, [function, argument]) => self.nested(span, |this| this.apply(function, argument, span, eval))?,
+            (Op::Apply, [function, argument]) => {
+                self.nested(span, |this| this.apply(function, argument, span, eval))?
+            }
             (Op::Call(function, forms), _) => {
-                let arguments = operands.iter().zip(forms).map(|(operand, form)| Ok(self.held(operand, form, eval)?.expr));
+                let arguments = operands
+                    .iter()
+                    .zip(forms)
+                    .map(|(operand, form)| Ok(self.held(operand, form, eval)?.expr));
                 let arguments = arguments.collect::<Outcome<_>>()?;
-                Val::new(self.model.exprs.add(Expr::Call(*function, arguments)), forms[operands.len()].clone())
+                Val::new(
+                    self.model.exprs.add(Expr::Call(*function, arguments)),
+                    forms[operands.len()].clone(),
+                )
             }
             (Op::Negate, [operand]) => {
                 let operand = self.val(operand, eval)?;
@@ -68,7 +94,16 @@ impl Compiler<'_> {
     pub fn held(&mut self, term: &Term, form: &Form, eval: &mut Eval) -> Outcome<Val> {
         let value = self.val(term, eval)?;
         let (fits, value) = self.convert(&value, form);
-        self.need(fits, if matches!(form, Form::Seq(..)) { "is not a sequence" } else { "is outside the domain of its function" }, term.span, eval);
+        self.need(
+            fits,
+            if matches!(form, Form::Seq(..)) {
+                "is not a sequence"
+            } else {
+                "is outside the domain of its function"
+            },
+            term.span,
+            eval,
+        );
         Ok(value)
     }
 
@@ -79,7 +114,10 @@ impl Compiler<'_> {
         }
         match name {
             Name::Global(index) => self.constant(*index, span),
-            Name::Local(text, _) => Err(crate::front::csp_z::z::check::type_error(format!("`{text}` is hidden by a declaration here"), span)),
+            Name::Local(text, _) => Err(crate::front::csp_z::z::check::type_error(
+                format!("`{text}` is hidden by a declaration here"),
+                span,
+            )),
         }
     }
 
@@ -112,9 +150,16 @@ impl Compiler<'_> {
             Op::Add => (Binary::Add, a.plus(b)),
             Op::Subtract => (Binary::Subtract, a.plus(b.negated())),
             Op::Multiply => (Binary::Multiply, a.times(b)),
-            Op::Divide if b.low == b.high && b.low > 0 && a.is_finite() => (Binary::Divide, Range::new(a.low.div_euclid(b.low), a.high.div_euclid(b.low))),
-            Op::Divide => (Binary::Divide, if b.low >= 0 { a.hull(Range::point(0)) } else { a.hull(a.negated()) }),
-            _ => (Binary::Modulo, Range::new(b.plus(Range::point(1)).low.min(0), b.plus(Range::point(-1)).high.max(0))),
+            Op::Divide if b.low == b.high && b.low > 0 && a.is_finite() => {
+                (Binary::Divide, Range::new(a.low.div_euclid(b.low), a.high.div_euclid(b.low)))
+            }
+            Op::Divide => {
+                (Binary::Divide, if b.low >= 0 { a.hull(Range::point(0)) } else { a.hull(a.negated()) })
+            }
+            _ => (
+                Binary::Modulo,
+                Range::new(b.plus(Range::point(1)).low.min(0), b.plus(Range::point(-1)).high.max(0)),
+            ),
         };
         if matches!(op, Binary::Divide | Binary::Modulo) && b.covers(Range::point(0)) {
             let zero = self.model.exprs.int(0);
@@ -124,7 +169,13 @@ impl Compiler<'_> {
         Val::new(self.binary(op, left.expr, right.expr), Form::Int(range))
     }
 
-    fn construction(&mut self, tag: Tag, argument: Option<&Term>, span: Span, eval: &mut Eval) -> Outcome<Val> {
+    fn construction(
+        &mut self,
+        tag: Tag,
+        argument: Option<&Term>,
+        span: Span,
+        eval: &mut Eval,
+    ) -> Outcome<Val> {
         let (members, mut values) = (self.members(tag.enumeration)?, Vec::new());
         if let Some((argument, (domain, _))) = argument.zip(self.payload(tag)?) {
             let (fields, at) = (&members.fields[tag.index as usize], At(span));
@@ -136,7 +187,10 @@ impl Compiler<'_> {
                 values.push(self.field(value.expr, index, fields.len()));
                 if let Extent::Cut(limit) = &field.extent {
                     let inside = self.binary(Binary::Member, values[index], field.set);
-                    let doubt = Doubt { when: self.model.exprs.not(inside), error: self.error(ErrorSite { span, ..limit.clone() }) };
+                    let doubt = Doubt {
+                        when: self.model.exprs.not(inside),
+                        error: self.error(ErrorSite { span, ..limit.clone() }),
+                    };
                     add_doubts(&mut eval.doubts, [doubt]);
                 }
             }
@@ -145,11 +199,16 @@ impl Compiler<'_> {
     }
 
     fn apply(&mut self, function: &Term, argument: &Term, span: Span, eval: &mut Eval) -> Outcome<Val> {
-        if let Some(&Name::Global(index)) = function.as_name() && let Some(recursion) = self.recursion(index)? {
+        if let Some(&Name::Global(index)) = function.as_name()
+            && let Some(recursion) = self.recursion(index)?
+        {
             let argument = self.held(argument, &recursion.parameter, eval)?.expr;
-            let [defined, value] = [recursion.defined, recursion.value].map(|function| self.model.exprs.add(Expr::Call(function, vec![argument])));
+            let [defined, value] = [recursion.defined, recursion.value]
+                .map(|function| self.model.exprs.add(Expr::Call(function, vec![argument])));
             match recursion.limit {
-                Some(error) => add_doubts(&mut eval.doubts, [Doubt { when: self.model.exprs.not(defined), error }]),
+                Some(error) => {
+                    add_doubts(&mut eval.doubts, [Doubt { when: self.model.exprs.not(defined), error }])
+                }
                 None => self.need(defined, OUTSIDE_DOMAIN, span, eval),
             }
             return Ok(Val::new(value, recursion.result));
@@ -189,10 +248,16 @@ impl Compiler<'_> {
             && let Some([parameter, result]) = pair.operands(&Op::Tuple)
         {
             let (variables, fresh) = self.refreshed(variables);
-            let condition = at.all([at.equal(&parameter.substitute(&fresh), argument), condition.substitute(&fresh)]);
+            let condition =
+                at.all([at.equal(&parameter.substitute(&fresh), argument), condition.substitute(&fresh)]);
             return Term::bind(Binder::Mu, variables, condition, result.substitute(&fresh), at.0);
         }
         let result = self.z.variable("y", at.0);
-        at.bind(Binder::Mu, &result, at.member(&at.op(Op::Tuple, [argument, &result.term()]), function), result.term())
+        at.bind(
+            Binder::Mu,
+            &result,
+            at.member(&at.op(Op::Tuple, [argument, &result.term()]), function),
+            result.term(),
+        )
     }
 }

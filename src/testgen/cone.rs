@@ -79,8 +79,11 @@ pub fn cones(model: &Model, goals: &Goals) -> Vec<(Cone, Vec<GoalId>)> {
         dependencies.add(Item::Goal(pair), goals.list[pair].needs.iter().copied().map(Item::Goal));
     }
     let mut groups: IndexMap<Cone, Vec<GoalId>> = IndexMap::new();
-    for goal in 0..goals.list.len() {
-        groups.entry(dependencies.cone(goal, machine.rules.len())).or_default().push(goal);
+    for (goal, it) in goals.list.iter().enumerate() {
+        groups
+            .entry(dependencies.cone(it.serves.unwrap_or(goal), machine.rules.len()))
+            .or_default()
+            .push(goal);
     }
     groups.sort_by_key(|cone, _| std::cmp::Reverse(cone.variables.len()));
     groups.into_iter().collect()

@@ -1,6 +1,6 @@
 //! What a suite can cover, and which of it a step does.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Criterion, codes};
 use crate::diagnostic::Diagnostic;
@@ -19,10 +19,12 @@ pub enum Kind {
     Transition,
     Restoration,
     Pair,
+    /// A history records a child. It is never reported, and only leads a search towards the restoration.
+    Recording,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 4] = [Kind::Transition, Kind::Restoration, Kind::State, Kind::Pair];
+    pub const REPORTED: [Kind; 4] = [Kind::Transition, Kind::Restoration, Kind::State, Kind::Pair];
 
     pub fn plural(self) -> &'static str {
         match self {
@@ -30,6 +32,7 @@ impl Kind {
             Kind::Transition => "transitions",
             Kind::Restoration => "restorations",
             Kind::Pair => "pairs",
+            Kind::Recording => "recordings",
         }
     }
 
@@ -42,8 +45,10 @@ pub struct Goal {
     pub kind: Kind,
     pub name: String,
     pub span: Span,
-    /// The goal that is met on the way to this one: the source of a transition, the parent of a state.
+    /// The goals that are met on the way to this one, such as the source of a transition.
     pub needs: Vec<GoalId>,
+    /// The goal that a recording leads to.
+    pub serves: Option<GoalId>,
 }
 
 #[derive(Default)]
@@ -53,6 +58,8 @@ pub struct Goals {
     pub by_mark: Vec<Vec<GoalId>>,
     pub by_channel: HashMap<ChannelId, GoalId>,
     by_pair: HashMap<(GoalId, GoalId), GoalId>,
+    /// By the history's parent: the children that it may record.
+    pub recordings: BTreeMap<LocationId, Vec<(LocationId, GoalId)>>,
 }
 
 fn is_history(model: &Model, location: LocationId) -> bool {
@@ -81,7 +88,7 @@ impl Goals {
         }
         let state = |location: LocationId| states.get(&location).copied();
         // Several marks may stand for one piece of the source, as for each object of an entity.
-        let (mut actions, mut restorations) = (HashMap::new(), HashMap::new());
+        let (mut actions, mut restorations) = (HashMap::new(), BTreeMap::new());
         for mark in model.marks.values() {
             let mut action = |needs| {
                 let add = || goals.add(Kind::Transition, mark.label.clone(), mark.span, needs);
@@ -106,6 +113,12 @@ impl Goals {
             };
             goals.by_mark.push(covered);
         }
+        for ((history, child), restoration) in restorations {
+            let recording = goals.add(Kind::Recording, String::new(), Span::NONE, Vec::new());
+            goals.list[recording].serves = Some(restoration);
+            let parent = model.locations[history].parent.unwrap_or(history);
+            goals.recordings.entry(parent).or_default().push((child, recording));
+        }
         if actions.is_empty() && model.locations.is_empty() {
             let events = model.machines[machine].rules.iter().filter_map(|rule| rule.event.as_ref());
             for id in events.map(|event| event.channel).collect::<BTreeSet<_>>() {
@@ -125,7 +138,7 @@ impl Goals {
     }
 
     fn add(&mut self, kind: Kind, name: String, span: Span, needs: Vec<GoalId>) -> GoalId {
-        self.list.push(Goal { kind, name, span, needs });
+        self.list.push(Goal { kind, name, span, needs, serves: None });
         self.list.len() - 1
     }
 

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::goals::{GoalId, Goals};
 use crate::engine::Budget;
 use crate::ir::interpret::{Instance, Step, System, Trail, Valuation};
-use crate::ir::{ErrorSite, MarkKind, Model, Role, Rule};
+use crate::ir::{ErrorSite, LocationId, MarkKind, Model, Role, Rule};
 
 /// How many values the remembered states may hold, unless `--max-states` says otherwise.
 const MAX_VALUES: usize = 16 << 20;
@@ -47,7 +47,7 @@ pub struct Move {
 /// An error that moves end in.
 pub struct Mishap {
     pub site: ErrorSite,
-    /// The model makes no guesses.
+    /// The model makes no guesses, so the error is real.
     pub is_certain: bool,
     /// What those moves would have covered.
     pub covers: HashSet<GoalId>,
@@ -173,10 +173,15 @@ impl<'a> Graph<'a> {
         let model = self.model();
         for Step { trail, next } in self.drained(steps) {
             let before = origin.map_or(&[][..], |(node, _)| &self.nodes[node].fired);
-            let (covers, fired) = self.goals.covered_by(&trail, before);
+            let (mut covers, fired) = self.goals.covered_by(&trail, before);
             let is_guess = trail.guesses(model).next().is_some();
             match next {
                 Ok(state) => {
+                    covers.extend(
+                        origin
+                            .into_iter()
+                            .flat_map(|(node, _)| self.recorded(&self.nodes[node].state, &state)),
+                    );
                     covers.iter().for_each(|&goal| self.reached[goal] = true);
                     let is_timer =
                         trail.event.as_ref().is_some_and(|it| model.channels[it.channel].role == Role::Timer);
@@ -199,6 +204,25 @@ impl<'a> Graph<'a> {
             }
         }
         first..self.moves.len()
+    }
+
+    /// The recordings that are made between two states.
+    fn recorded(&self, before: &Valuation, after: &Valuation) -> Vec<GoalId> {
+        let is_active = |location: LocationId, state: &Valuation| {
+            self.machine
+                .interpreter()
+                .test(self.model().locations[location].active, &mut self.machine.environment(state))
+                == Ok(true)
+        };
+        let left = self
+            .goals
+            .recordings
+            .iter()
+            .filter(|&(&parent, _)| is_active(parent, before) && !is_active(parent, after));
+        left.flat_map(|(_, children)| children)
+            .filter(|&&(child, _)| is_active(child, before))
+            .map(|&(_, goal)| goal)
+            .collect()
     }
 
     /// Takes each step on for as long as the model has an event of its own waiting.

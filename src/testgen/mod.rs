@@ -134,7 +134,7 @@ pub fn generate(
     let mut planner = plan::Planner::new(&mut graph, options.seed);
 
     // Covering everything also shows what can be covered, which every suite is measured against.
-    let everything = planner.cover(vec![true; goals.list.len()], None);
+    let everything = planner.cover(&vec![true; goals.list.len()], None);
     let impossible = planner.impossible.clone();
     let wanted: Vec<bool> = goals.list.iter().map(|goal| goal.kind.is_asked_by(criterion)).collect();
     let (walks, experiment) = match formulas {
@@ -147,7 +147,7 @@ pub fn generate(
         None => {
             let possible =
                 wanted.iter().zip(planner.graph.reached()).map(|(&wanted, &reached)| wanted && reached);
-            (planner.cover(possible.collect(), options.max_length), None)
+            (planner.cover(&possible.collect::<Vec<_>>(), options.max_length), None)
         }
     };
     let outcome = suite::Outcome { walks, impossible, wanted, experiment };

@@ -1,13 +1,14 @@
 //! Plans a short suite: go on to the nearest thing not yet covered, or start afresh if that is nearer.
 //!
 //! The shortest suite is NP-hard to find. A small model is explored whole and planned many times,
-//! with ties broken at random, and `beam` then tries to do better. A large one is planned once, a cone at a time.
+//! with ties broken at random, and `beam` then tries to do better. A large one is planned once, a
+//! cone at a time, with a glance after each find for whatever else is near.
 
 use fastrand::Rng;
 
 use super::beam::shorter;
 use super::cone::{Cone, cones, relaxed};
-use super::goals::GoalId;
+use super::goals::{GoalId, Goals};
 use super::graph::{Graph, Walk};
 use super::search::{Breadth, Found, Search};
 use crate::ir::Model;
@@ -42,6 +43,12 @@ struct Draft {
     max_length: usize,
 }
 
+impl Draft {
+    fn seeks(&self, goals: &Goals, goal: GoalId) -> bool {
+        self.open[goal] && goals.list[goal].serves.is_none_or(|served| self.open[served])
+    }
+}
+
 pub fn cost(walks: &[Walk]) -> usize {
     walks.iter().map(|walk| walk.len() - 1).sum()
 }
@@ -62,14 +69,18 @@ impl<'g, 'a> Planner<'g, 'a> {
         Planner { graph, is_small, groups, impossible, relaxed, rng: Rng::with_seed(seed) }
     }
 
-    pub fn cover(&mut self, wanted: Vec<bool>, max_length: Option<usize>) -> Vec<Walk> {
+    pub fn cover(&mut self, wanted: &[bool], max_length: Option<usize>) -> Vec<Walk> {
         let work = wanted.len() * self.graph.moves.len();
         let attempts = if self.is_small { (EFFORT / work.max(1)).clamp(1, MAX_ATTEMPTS) } else { 1 };
-        let wanted: Vec<_> =
-            wanted.iter().zip(&self.impossible).map(|(&wanted, &never)| wanted && !never).collect();
+        let goals = &self.graph.goals.list;
+        let is_wanted = |goal: GoalId| wanted[goal] && !self.impossible[goal] && goals[goal].serves.is_none();
+        let wanted: Vec<_> = (0..goals.len()).map(is_wanted).collect();
+        // A full search needs no leading.
+        let is_open = |goal: GoalId| wanted[goal] || (!self.is_small && goals[goal].serves.is_some());
+        let open: Vec<_> = (0..goals.len()).map(is_open).collect();
         let attempt = |attempt| {
             let max_length = max_length.unwrap_or(usize::MAX);
-            let mut draft = Draft { open: wanted.clone(), walks: Vec::new(), is_closed: true, max_length };
+            let mut draft = Draft { open: open.clone(), walks: Vec::new(), is_closed: true, max_length };
             self.fill(&mut draft, attempt > 0);
             self.trimmed(draft.walks, &wanted)
         };
@@ -82,18 +93,24 @@ impl<'g, 'a> Planner<'g, 'a> {
             .unwrap_or(best)
     }
 
-    /// Tests that need nothing arranged come first, and stay that way.
+    /// What needs nothing arranged comes first, in tests of its own.
     fn fill(&mut self, draft: &mut Draft, at_random: bool) {
         let whole = self.groups.len() - 1;
-        let (groups, breadth) =
-            if self.is_small { (0..1, Breadth::Full) } else { (0..whole, Breadth::Narrow) };
         for may_arrange in [false, true] {
             draft.is_closed = true;
-            for group in groups.clone() {
-                while let Found::Path(_) = self.extend(draft, group, breadth, may_arrange, at_random) {}
+            let mut extend = |group, breadth| {
+                matches!(self.extend(draft, group, breadth, may_arrange, at_random), Found::Path(_))
+            };
+            if whole == 0 {
+                while extend(whole, Breadth::Full) {}
+            }
+            for group in 0..whole {
+                while extend(group, Breadth::Narrow) {
+                    while extend(whole, Breadth::Glance) {}
+                }
             }
         }
-        if !self.is_small {
+        if whole > 0 {
             (0..whole).rev().chain([whole]).for_each(|group| self.finish(draft, group));
         }
     }
@@ -144,10 +161,11 @@ impl<'g, 'a> Planner<'g, 'a> {
         at_random: bool,
     ) -> Found {
         let (cone, goals) = &self.groups[group];
-        if !goals.iter().any(|&goal| draft.open[goal]) {
+        let all = self.graph.goals;
+        if !goals.iter().any(|&goal| draft.seeks(all, goal)) {
             return Found::Nothing;
         }
-        let is_sought = |goal: GoalId| draft.open[goal] && goals.binary_search(&goal).is_ok();
+        let is_sought = |goal: GoalId| draft.seeks(all, goal) && goals.binary_search(&goal).is_ok();
         let search = Search { cone, breadth, is_sought: &is_sought, may_arrange };
         let mut run = |graph: &mut Graph<'_>, from, depth| {
             search.run(graph, from, depth, at_random.then_some(&mut self.rng))

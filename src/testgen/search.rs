@@ -11,9 +11,15 @@ use crate::ir::Value;
 /// A narrow search looks at no more nodes than this.
 const MAX_NARROW_NODES: usize = 20_000;
 
+/// A glance ends when it has looked at this many nodes, or met this many.
+const GLANCED_NODES: usize = 24;
+const GLANCED_SUCCESSORS: usize = 64;
+
 /// Which nodes a search goes on from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Breadth {
+    /// The first few that a narrow search would.
+    Glance,
     /// Those that give some variable a value that it has not had yet, as in Lipovetzky and Geffner,
     /// "Width and serialization of classical planning problems" (2012). They are few even in a
     /// product of many regions, and usually enough.
@@ -77,11 +83,18 @@ impl Search<'_> {
         let mut position = 0;
         while let Some(here) = queue.get(position).filter(|here| here.depth < depth) {
             let (node, depth) = (here.node, here.depth + 1);
-            let is_too_wide = self.breadth == Breadth::Narrow && position > MAX_NARROW_NODES;
+            let is_too_wide = match self.breadth {
+                Breadth::Glance => position > GLANCED_NODES,
+                Breadth::Narrow => position > MAX_NARROW_NODES,
+                Breadth::Full => false,
+            };
             if is_too_wide || (graph.enabled(node).is_none() && graph.is_exhausted()) {
                 return Found::OutOfBudget;
             }
             for rule in self.rules(graph, here, ties.as_deref_mut()) {
+                if self.breadth == Breadth::Glance && seen.nodes.len() > GLANCED_SUCCESSORS {
+                    return Found::OutOfBudget;
+                }
                 let steps = graph.follow(node, rule);
                 for step in steps.filter(|&step| self.may_take(graph, step)) {
                     if self.gains(graph, step) {
@@ -140,7 +153,7 @@ impl Search<'_> {
                 Breadth::Full => {
                     seen.projections.insert((values.map(|(_, value)| value).collect(), node.fired.clone()))
                 }
-                Breadth::Narrow => {
+                Breadth::Glance | Breadth::Narrow => {
                     let before = seen.values.len() + seen.fired.len();
                     seen.values.extend(values);
                     seen.fired.extend(&node.fired);

@@ -113,7 +113,7 @@ impl Suite {
 
         let (goals, covered) = (graph.goals, covered(graph, &outcome.walks));
         let is_undecided = |goal: GoalId| !graph.reached()[goal] && !outcome.impossible[goal];
-        let coverage = Kind::ALL.into_iter().map(|kind| {
+        let coverage = Kind::REPORTED.into_iter().map(|kind| {
             let count =
                 |counts: &dyn Fn(GoalId) -> bool| goals.of_kind(kind).filter(|&goal| counts(goal)).count();
             Coverage {
@@ -124,7 +124,7 @@ impl Suite {
                 total: count(&|_| true),
             }
         });
-        let missing = Kind::ALL.into_iter().flat_map(|kind| goals.of_kind(kind));
+        let missing = Kind::REPORTED.into_iter().flat_map(|kind| goals.of_kind(kind));
         let gaps = missing.filter(|&goal| outcome.wanted[goal] && !covered[goal]).map(|goal| Gap {
             what: goals.list[goal].kind.plural(),
             name: goals.list[goal].name.clone(),
@@ -226,7 +226,7 @@ fn why_not(graph: &Graph<'_>, id: GoalId, outcome: &Outcome, options: &Options) 
         (_, Some(needed)) if needed.kind == Kind::State => format!("`{}` is never active", needed.name),
         (_, Some(needed)) => format!("`{}` never fires", needed.name),
         (Kind::State, None) => "no transition that can fire enters it".into(),
-        (Kind::Restoration, None) => "the history is never resumed with that child recorded".into(),
+        (Kind::Restoration | Kind::Recording, None) => "the history is never resumed with that child recorded".into(),
         (Kind::Pair, None) => "the second never fires directly after the first".into(),
         (Kind::Transition, None) if goals[id].needs.is_empty() => "it is never enabled".into(),
         (Kind::Transition, None) => {

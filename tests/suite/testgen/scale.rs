@@ -64,3 +64,18 @@ fn an_endless_counter_leaves_only_what_depends_on_it_undecided() {
     let transitions = &suite["coverage"]["transitions"];
     assert_eq!((&transitions["covered"], &transitions["undecided"]), (&Value::from(2), &Value::from(1)));
 }
+
+#[test]
+fn a_ring_of_histories_has_every_child_restored() {
+    let group = |g| {
+        let state =
+            |s| format!("<state id='g{g}s{s}'><transition event='n' target='g{g}s{}'/></state>", (s + 1) % 5);
+        let history = format!("<history id='h{g}'><transition target='g{g}s0'/></history>");
+        let out = format!("<transition event='out' target='h{}'/>", (g + 1) % 30);
+        format!("<state id='g{g}'>{history}{out}{}</state>", (0..5).map(state).collect::<String>())
+    };
+    assert_eq!(
+        suite(&(0..30).map(group).collect::<String>())["coverage"]["restorations"],
+        figures(150, 150, 150)
+    );
+}

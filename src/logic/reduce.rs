@@ -77,8 +77,8 @@ fn redirected(state: &State, mut target: impl FnMut(usize) -> usize) -> Vec<Edge
     edges.into_iter().collect()
 }
 
-/// Merges bisimilar states. A deterministic automaton stays so.
-pub(super) fn merge_alike(states: Vec<State>) -> Vec<State> {
+/// Merges bisimilar states.
+fn merge_alike(states: Vec<State>) -> Vec<State> {
     if states.len() > MAX_STATES_TO_MERGE {
         return quotient(&states, |state| state);
     }

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::goals::{GoalId, Goals};
 use crate::engine::Budget;
 use crate::ir::interpret::{Instance, Step, System, Trail, Valuation};
-use crate::ir::{ErrorSite, LocationId, MarkKind, Model, Role, Rule};
+use crate::ir::{ErrorKind, ErrorSite, LocationId, MarkKind, Model, Role, Rule};
 
 /// How many values the remembered states may hold, unless `--max-states` says otherwise.
 const MAX_VALUES: usize = 16 << 20;
@@ -47,8 +47,7 @@ pub struct Move {
 /// An error that moves end in.
 pub struct Mishap {
     pub site: ErrorSite,
-    /// The model makes no guesses, so the error is real.
-    pub is_certain: bool,
+
     /// What those moves would have covered.
     pub covers: HashSet<GoalId>,
 }
@@ -118,6 +117,11 @@ impl<'a> Graph<'a> {
     pub fn is_exhausted(&self) -> bool {
         self.budget.max_states.map_or(self.weight() > MAX_VALUES, |most| self.nodes.len() as u64 > most)
             || self.budget.deadline.is_some_and(|deadline| Instant::now() > deadline)
+    }
+
+    /// Whether a move has left a range or a capacity of ours, behind which anything may lie.
+    pub fn has_met_limit(&self) -> bool {
+        self.errors.values().any(|error| error.site.kind == ErrorKind::Limit)
     }
 
     pub fn enabled(&self, node: NodeId) -> Option<&[usize]> {
@@ -197,8 +201,7 @@ impl<'a> Graph<'a> {
                 }
                 Err(site) => {
                     let entry = self.errors.entry(site.message.clone());
-                    let new =
-                        || Mishap { site, is_certain: !model.is_abstracted(), covers: HashSet::default() };
+                    let new = || Mishap { site, covers: HashSet::default() };
                     entry.or_insert_with(new).covers.extend(covers);
                 }
             }

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::suite::{Experiment, Step, Suite};
-use crate::ir::ErrorKind;
 use crate::report;
 use crate::source::Place;
 
@@ -77,10 +76,7 @@ impl Suite {
         let gaps = self.gaps.iter().map(|gap| {
             json!({ "among": gap.what, "name": gap.name, "source": source(&gap.source), "reason": gap.reason })
         });
-        let errors = self.errors.iter().map(|(error, place)| {
-            let kind = if error.kind == ErrorKind::Fault { "fault" } else { "limit" };
-            json!({ "kind": kind, "message": error.message, "source": source(place) })
-        });
+        let errors = self.faults.iter().map(|fault| json!({ "kind": "fault", "message": fault.message, "source": source(&fault.source), "certain": fault.is_certain }));
         let mut summary = json!({
             "coverage": coverage.collect::<Value>(),
             "cost": self.cost(),

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use self::goals::Goals;
 use self::graph::Graph;
 pub use self::himost::{Pattern, covering_array};
-pub use self::suite::{Coverage, Experiment, Gap, Step, Suite, Test, Yield};
+pub use self::suite::{Coverage, Experiment, Fault, Gap, Step, Suite, Test, Yield};
 use crate::check::Checker;
 use crate::design::{Design, Session};
 use crate::diagnostic::{Diagnostic, Reported};

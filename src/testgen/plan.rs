@@ -65,7 +65,8 @@ impl<'g, 'a> Planner<'g, 'a> {
         let relaxed = (!is_small).then(|| relaxed(model));
         let mut groups = relaxed.as_ref().map_or(Vec::new(), |relaxed| cones(relaxed, graph.goals));
         groups.push((Cone::whole(model, machine), (0..graph.goals.list.len()).collect()));
-        let impossible = graph.reached().iter().map(|&reached| is_small && !reached).collect();
+        let impossible =
+            graph.reached().iter().map(|&reached| is_small && !reached && !graph.has_met_limit()).collect();
         Planner { graph, is_small, groups, impossible, relaxed, rng: Rng::with_seed(seed) }
     }
 
@@ -73,7 +74,9 @@ impl<'g, 'a> Planner<'g, 'a> {
         let work = wanted.len() * self.graph.moves.len();
         let attempts = if self.is_small { (EFFORT / work.max(1)).clamp(1, MAX_ATTEMPTS) } else { 1 };
         let goals = &self.graph.goals.list;
-        let is_wanted = |goal: GoalId| wanted[goal] && !self.impossible[goal] && goals[goal].serves.is_none();
+        let is_possible =
+            |goal: GoalId| if self.is_small { self.graph.reached()[goal] } else { !self.impossible[goal] };
+        let is_wanted = |goal: GoalId| wanted[goal] && is_possible(goal) && goals[goal].serves.is_none();
         let wanted: Vec<_> = (0..goals.len()).map(is_wanted).collect();
         // A full search needs no leading.
         let is_open = |goal: GoalId| wanted[goal] || (!self.is_small && goals[goal].serves.is_some());
@@ -131,7 +134,9 @@ impl<'g, 'a> Planner<'g, 'a> {
         if left.is_empty() || !matches!(found, Found::Nothing) || draft.max_length != usize::MAX {
             return;
         }
-        for goal in if group + 1 == self.groups.len() { left } else { self.out_of_reach(cone, left) } {
+        let is_whole = group + 1 == self.groups.len();
+        for goal in if is_whole && !self.graph.has_met_limit() { left } else { self.out_of_reach(cone, left) }
+        {
             (self.impossible[goal], draft.open[goal]) = (true, false);
         }
     }

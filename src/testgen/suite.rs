@@ -5,9 +5,9 @@ use indexmap::IndexSet;
 use super::Options;
 use super::goals::{GoalId, Kind};
 use super::graph::{Graph, MoveId, Walk};
-use crate::check::{ErrorState, Narrator, Status, TraceStep, Visit};
+use crate::check::{Narrator, Status, TraceStep, Visit};
 use crate::ir::interpret::Trail;
-use crate::ir::{MarkKind, Model, Role};
+use crate::ir::{ErrorKind, MarkKind, Model, Role};
 use crate::source::{Place, Sources};
 
 pub struct Suite {
@@ -17,8 +17,8 @@ pub struct Suite {
     pub coverage: Vec<Coverage>,
     /// What was to be covered and is not.
     pub gaps: Vec<Gap>,
-    /// The faults and limits that the search ran into. No test goes there.
-    pub errors: Vec<(ErrorState, Option<Place>)>,
+    /// What the search ran into. No test goes there.
+    pub faults: Vec<Fault>,
     pub experiment: Option<Experiment>,
 }
 
@@ -56,6 +56,13 @@ pub struct Gap {
     pub source: Option<Place>,
     pub reason: String,
     pub is_undecided: bool,
+}
+
+pub struct Fault {
+    pub message: String,
+    pub source: Option<Place>,
+    /// False in a model that guesses, where the way to the fault may not be real.
+    pub is_certain: bool,
 }
 
 /// How `himost` came by its tests.
@@ -132,19 +139,18 @@ impl Suite {
             reason: why_not(graph, goal, &outcome, options),
             is_undecided: is_undecided(goal),
         });
-        let errors = graph.errors.values().map(|error| {
-            let (kind, message, span) = (error.site.kind, error.site.message.clone(), error.site.span);
-            (
-                ErrorState { kind, message, span, is_certain: error.is_certain, trace: None },
-                sources.place(span),
-            )
-        });
+        let faults =
+            graph.errors.values().filter(|error| error.site.kind == ErrorKind::Fault).map(|error| Fault {
+                message: error.site.message.clone(),
+                source: sources.place(error.site.span),
+                is_certain: !graph.model().is_abstracted(),
+            });
         Suite {
             steps,
             tests,
             coverage: coverage.filter(|it| it.total > 0 || it.what == Kind::Transition.plural()).collect(),
             gaps: gaps.collect(),
-            errors: errors.collect(),
+            faults: faults.collect(),
             experiment: outcome.experiment,
         }
     }
@@ -157,9 +163,10 @@ impl Suite {
     pub fn status(&self) -> Status {
         let is_open = self.gaps.iter().any(|gap| gap.is_undecided)
             || self.experiment.as_ref().is_some_and(|experiment| !experiment.undecided.is_empty());
-        match Status::of_errors(&self.errors.iter().map(|(error, _)| error.clone()).collect::<Vec<_>>()) {
-            Status::Success if is_open => Status::Undecided,
-            status => status,
+        match (self.faults.iter().any(|fault| fault.is_certain), is_open) {
+            (true, _) => Status::Failure,
+            (false, true) => Status::Undecided,
+            (false, false) => Status::Success,
         }
     }
 }
@@ -215,7 +222,11 @@ fn why_not(graph: &Graph<'_>, id: GoalId, outcome: &Outcome, options: &Options) 
         };
     }
     if !outcome.impossible[id] {
-        return "the search stopped before it could tell; raise `--max-states` or `--timeout`".into();
+        let limit = graph.errors.values().find(|error| error.site.kind == ErrorKind::Limit);
+        return match limit.filter(|_| !graph.is_exhausted()) {
+            Some(limit) => format!("the search could not tell, because {}", limit.site.message),
+            None => "the search stopped before it could tell; raise `--max-states` or `--timeout`".into(),
+        };
     }
     if let Some(error) = graph.errors.values().find(|error| error.covers.contains(&id)) {
         return format!("its step ends in an error: {}", error.site.message);

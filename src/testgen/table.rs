@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::suite::{Coverage, Experiment, Step, Suite};
+use super::suite::{Coverage, Experiment, Fault, Step, Suite};
 use crate::report::text::{changes, printable};
 use crate::source::Place;
 
@@ -96,10 +96,14 @@ impl Suite {
             );
             lines.push(String::new());
         }
-        let errors = self.errors.iter();
-        lines.extend(errors.map(|(error, place)| {
-            format!("no test goes where {}{}\n", printable(&error.message), at(place))
-        }));
+        for Fault { message, source, is_certain } in &self.faults {
+            let verb = if *is_certain { "has" } else { "may have" };
+            lines.push(format!(
+                "the model {verb} a fault, which the tests avoid: {}{}\n",
+                printable(message),
+                at(source)
+            ));
+        }
         self.experiment.iter().for_each(|it| experiment(it, &mut lines));
         lines.push(format!(
             "{:<13}{} in {}",

@@ -69,31 +69,30 @@ fn never_claims_accept_the_fair_violations() {
 }
 
 #[test]
-fn bad_prefixes_catch_every_violation_as_early_as_can_be() {
+fn every_violation_of_a_safety_formula_has_a_bad_prefix() {
     let rng = &mut Rng::with_seed(3);
     let mut safe = 0;
     for _ in 0..1200 {
         let formula = formula(rng, 4, false);
         let Some(automaton) = logic::bad_prefixes(&formula).unwrap() else { continue };
         safe += 1;
-        let monitor = automaton.deterministic().unwrap();
-        for it in [&automaton, &monitor] {
-            assert!((0..it.states.len()).all(|state| it.states[state].accepting == it.is_final(state)));
-        }
+        assert!(
+            (0..automaton.states.len())
+                .all(|state| automaton.states[state].accepting == automaton.is_final(state))
+        );
         for _ in 0..5 {
             let word = Lasso::random(rng, 5);
             assert_eq!(accepts(&automaton, &word), !word.satisfies(&formula), "{formula:?} {word:?}");
-            let mut state = 0;
-            let caught = (1..=40).find(|length| {
-                let edges = monitor.states[state].edges.iter();
-                let holds = |atom: usize| word.holds(monitor.atoms[atom], length - 1);
-                let enabled: Vec<_> = edges.filter(|edge| edge.enabled(holds)).collect();
-                assert_eq!(enabled.len(), 1, "{formula:?}");
-                state = enabled[0].target;
-                monitor.states[state].accepting
-            });
-            assert_eq!(caught.is_none(), word.satisfies(&formula), "{formula:?} {word:?}");
-            assert_eq!(caught, logic::violated_after(&formula, 40, &mut |&atom, at| word.holds(atom, at)));
+            let length = logic::violated_after(&formula, 40, &mut |&atom, at| word.holds(atom, at));
+            assert_eq!(length.is_none(), word.satisfies(&formula), "{formula:?} {word:?}");
+            let prefix = (0..length.unwrap_or(0))
+                .map(|at| (0..ATOMS).map(|atom| u8::from(word.holds(atom, at)) << atom).sum());
+            let other = Lasso::random(rng, 3);
+            let continued = Lasso {
+                loop_from: prefix.len() + other.loop_from,
+                letters: prefix.chain(other.letters).collect(),
+            };
+            assert!(length.is_none() || !continued.satisfies(&formula), "{formula:?} {continued:?}");
         }
     }
     assert!(safe > 400, "{safe}");

@@ -183,3 +183,22 @@ fn requests_that_make_no_sense_are_refused() {
         .exits(2)
         .snapshot("testgen", "no_events");
 }
+
+#[test]
+fn what_lies_behind_a_bound_is_undecided_and_a_fault_is_a_failure() {
+    let chart = scxml(
+        "<datamodel><data id='n' expr='0'/></datamodel>
+         <state id='a'>
+           <transition event='up'><assign location='n' expr='n + 1'/></transition>
+           <transition event='far' cond='n == 5' target='a'/>
+         </state>",
+    );
+    let bounded = testgen("a.scxml", &chart, &["--json", "--bound", "n=0..3"]).exits(3).json();
+    assert_eq!(bounded["coverage"]["transitions"]["undecided"], 1);
+    assert_eq!(suite_of(&chart, &["--bound", "n=0..5"])["coverage"]["transitions"], figures(2, 2, 2));
+
+    let grammar = "entity E {\n n: 0..1\n message M\n rule Up on M { n := n + 1\n send self.M }\n}\n\
+                   initial {\n e = E { n: 0 }\n send e.M\n}\n";
+    let faulty = testgen("a.obgg", grammar, &["--json"]).exits(1).json();
+    assert_eq!((&faulty["cost"], &faulty["errors"][0]["kind"]), (&json!(1), &json!("fault")));
+}

@@ -124,7 +124,8 @@ fn summary(report: &Report) -> String {
 fn about(report: &Report) -> String {
     let about = &report.about;
     let checked = format!("{}, checked by the {} engine.", about.files.join(", "), report.engine);
-    let bounds = about.bounds.iter().map(|bound| format!("Bound: {bound}"));
+    let bounds: Vec<String> = about.bounds.iter().map(ToString::to_string).collect();
+    let bounds = (!bounds.is_empty()).then(|| format!("Bounds: {}", bounds.join(" ")));
     let lines = [checked].into_iter().chain(about.notes.iter().cloned()).chain(bounds);
     format!(
         "<footer>{}</footer>\n",

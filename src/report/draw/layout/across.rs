@@ -40,16 +40,18 @@ fn spread_ports(layers: &mut Layers, positions: &[i64], item: usize, side: usize
         let free = joints[index..].iter().take_while(|joint| !joint.is_fixed).count();
         let next = joints.get(index + free).map_or(width, |joint| joint.offset);
         let wanted = previous + (next - previous) / (free as i32 + 1);
-        let near = (0..width).flat_map(|distance| [wanted + distance, wanted - distance]);
-        previous = near.into_iter().find(|&offset| is_clear(offset, width, &taken)).unwrap_or(wanted);
+        let merit =
+            |&offset: &i32| (clearance(offset, width, &taken).min(PORT_GAP), -(offset - wanted).abs());
+        previous = (0..width).max_by_key(merit).unwrap_or(wanted);
         taken.push(previous);
         layers.links[links[index]].ends[1 - side].offset = previous;
     }
     layers.items[item].links[side] = links;
 }
 
-fn is_clear(offset: i32, width: i32, taken: &[i32]) -> bool {
-    [0, width].iter().chain(taken).all(|other| (offset - other).abs() >= PORT_GAP)
+/// The distance to the nearest arrow or corner; negative outside the node.
+fn clearance(offset: i32, width: i32, taken: &[i32]) -> i32 {
+    taken.iter().map(|other| (offset - other).abs()).fold(offset.min(width - offset), i32::min)
 }
 
 /// Slides each arrow along a node's side, if that takes the bend out of it and crosses no other.
@@ -62,10 +64,7 @@ fn straighten(layers: &mut Layers, lefts: &[i32], item: usize, side: usize, take
         let others: Vec<i32> =
             others.map(|&other| layers.links[other].ends[1 - side].offset).chain(taken.to_vec()).collect();
         let passes = |&other: &i32| (other < wanted) != (other < own.offset);
-        if !own.is_fixed
-            && is_clear(wanted, size.width, &others)
-            && ![0, size.width].iter().chain(&others).any(passes)
-        {
+        if !own.is_fixed && clearance(wanted, size.width, &others) >= PORT_GAP && !others.iter().any(passes) {
             layers.links[link].ends[1 - side].offset = wanted;
         }
     }

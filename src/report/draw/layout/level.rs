@@ -7,7 +7,7 @@ use super::{End, LOOP_REACH, PADDING, Piece, Plan, Point, Rect, Size, across, or
 use crate::report::draw::diagram::{NodeId, Shape};
 
 /// An arrow runs straight for this long at a node, which leaves room for its head.
-const STUB: i32 = 7;
+const STUB: i32 = 9;
 
 /// A row of nodes with no arrows between them may be at least this wide.
 const ROW_WIDTH: i32 = 900;
@@ -179,7 +179,7 @@ fn stack(plan: &Plan<'_>, layers: &Layers, lefts: &[i32], width: i32) -> Level {
         let links = items().flat_map(|item| &item.links[LOWER]).map(|&link| layers.links[link].ends);
         let sideways = links.map(|[upper, lower]| (across(upper) - across(lower)).abs()).max();
         level.size = Size { width, height: bottom };
-        top = bottom + sideways.map_or(6, |distance| 10 + (3 * distance.isqrt()).min(110));
+        top = bottom + sideways.map_or(6, |distance| 8 + (3 * distance.isqrt()).min(110));
     }
     level
 }

@@ -224,6 +224,9 @@ impl<'a> Plan<'a> {
         self.pieces[container].push(Piece { arrow, ends, label });
         for side in [UPPER, LOWER] {
             chains[side].iter().for_each(|&node| self.degrees[node][1 - side] += 1);
+            if chains[side].is_empty() {
+                self.degrees[container][side] += 1;
+            }
             for pair in chains[side].windows(2) {
                 let mut ends = [End::Border(1 - side); 2];
                 ends[side] = End::Node(pair[1]);

@@ -8,8 +8,8 @@ use super::diagram::{Diagram, Node, NodeId, Shape};
 use crate::check::{Narrator, Trace, TraceStep, Visit};
 use crate::design::Design;
 use crate::diagnostic::{Diagnostics, Reported};
-use crate::ir::Model;
 use crate::ir::interpret::{Interpreter, Step, System, Trail, Valuation};
+use crate::ir::{Model, Role};
 use crate::prepare;
 use crate::source::Sources;
 
@@ -89,23 +89,26 @@ pub fn states(
                 if system.finished(state) { Shape::Final } else { Shape::Trouble };
         }
     }
-    graph.write_captions();
+    graph.write_captions(design.recording.is_some());
     Ok(Some(graph))
 }
 
-/// A log's outputs only repeat its values.
+/// A log's outputs only repeat its values, and messages show in the states that hold them.
 fn label(model: &Model, trail: &Trail, is_log: bool) -> String {
     let event = trail.event.as_ref().map(|event| model.show_event(event));
     let event = event.map(|event| if trail.hidden { format!("({event})") } else { event });
-    let outputs: Vec<String> =
-        trail.outputs.iter().filter(|_| !is_log).map(|it| model.show_event(it)).collect();
+    let outputs =
+        trail.outputs.iter().filter(|it| !is_log && model.channels[it.channel].role != Role::Message);
+    let outputs: Vec<String> = outputs.map(|output| model.show_event(output)).collect();
     let outputs = (!outputs.is_empty()).then(|| format!("/ {}", outputs.join(", ")));
-    event.into_iter().chain(outputs).collect::<Vec<_>>().join(" ")
+    let doubt = trail.guesses(model).next().map(|_| "(guessed)".to_owned());
+    event.into_iter().chain(outputs).chain(doubt).collect::<Vec<_>>().join(" ")
 }
 
 impl States {
     /// Names each state by its active locations, and lists the variables that are not the same in all.
-    fn write_captions(&mut self) {
+    /// The states of a log with one variable go by its value.
+    fn write_captions(&mut self, is_log: bool) {
         let first = self.shown.values().next().map(|step| &step.state);
         let varies = |name: &String| {
             self.shown.len() == 1
@@ -115,9 +118,18 @@ impl States {
         let varying: BTreeSet<&String> = names.into_iter().filter(|name| varies(name)).collect();
         for (&id, step) in &self.shown {
             let node = &mut self.diagram.nodes[id];
-            let values = step.state.iter().filter(|(name, _)| varying.contains(name));
-            node.details.splice(0..0, values.map(|(name, value)| format!("{name} = {}", value.text)));
-            node.name = step.active.join(", ");
+            match step
+                .state
+                .first()
+                .filter(|(_, value)| is_log && step.state.len() == 1 && !value.text.is_empty())
+            {
+                Some((_, value)) => node.name = value.text.clone(),
+                None => {
+                    let values = step.state.iter().filter(|(name, _)| varying.contains(name));
+                    node.details.splice(0..0, values.map(|(name, value)| format!("{name} = {}", value.text)));
+                    node.name = step.active.join(", ");
+                }
+            }
             if node.shape == Shape::Trouble {
                 node.details.push("(deadlock)".into());
             }

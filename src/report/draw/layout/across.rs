@@ -40,9 +40,9 @@ fn spread_ports(layers: &mut Layers, positions: &[i64], item: usize, side: usize
         let free = joints[index..].iter().take_while(|joint| !joint.is_fixed).count();
         let next = joints.get(index + free).map_or(width, |joint| joint.offset);
         let wanted = previous + (next - previous) / (free as i32 + 1);
-        let merit =
-            |&offset: &i32| (clearance(offset, width, &taken).min(PORT_GAP), -(offset - wanted).abs());
-        previous = (0..width).max_by_key(merit).unwrap_or(wanted);
+        let near = || (0..width).flat_map(|distance| [wanted + distance, wanted - distance]);
+        let clear_by = |gap| near().find(|&offset| clearance(offset, width, &taken) >= gap);
+        previous = [PORT_GAP, PORT_GAP / 2].into_iter().find_map(clear_by).unwrap_or(wanted);
         taken.push(previous);
         layers.links[links[index]].ends[1 - side].offset = previous;
     }

@@ -30,7 +30,8 @@ impl Decimal {
     /// Reads `-12`, `0.50` or `1.5e3`. Leading zeros are let through.
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (negative, text) = match text {
-            [b'-', rest @ ..] => (true, rest),
+            // The second is the typographic minus sign.
+            [b'-', rest @ ..] | [0xe2, 0x88, 0x92, rest @ ..] => (true, rest),
             [b'+', rest @ ..] => (false, rest),
             _ => (false, text),
         };

@@ -40,6 +40,8 @@ pub struct FilePlan {
     /// This file's column for each input; one past any column where it has none.
     pub inputs: Vec<usize>,
     pub run: Option<usize>,
+    /// Whether the runs are called by numbers, as a rule.
+    pub numbered: bool,
     /// Whether the format's own marks end runs.
     pub sections: bool,
     pub clock: Option<Clock>,
@@ -161,6 +163,7 @@ impl<'a> Planner<'a> {
             width: survey.columns.len(),
             inputs: Vec::new(),
             run,
+            numbered: run.is_some_and(|run| survey.profiles[run].is_numeric),
             sections: survey.format != Format::Xes || run == usual || run.is_none(),
             clock: column.map(|column| Clock {
                 name: survey.columns[column].clone(),

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 
 use super::cell::{Cell, shown};
 use super::codes;
+use super::decimal::Decimal;
 use super::formats::{Reader, Row};
 use super::input::{Failure, Remark};
 use super::plan::{Clock, FilePlan, Grouping, Plan};
@@ -109,7 +110,7 @@ impl<'a, F: Follower> Scan<'a, F> {
     fn file(&mut self, file: usize, reader: &mut dyn Reader) -> Result<(), Interruption> {
         let plan = &self.plan.files[file];
         let mut runs = Runs { open: IndexMap::default(), current: 0, section: 0, ended: HashSet::default() };
-        let mut row = Row::default();
+        let (mut row, mut numbered) = (Row::default(), plan.numbered);
         loop {
             match reader.next(&mut row) {
                 Ok(true) => {}
@@ -136,7 +137,13 @@ impl<'a, F: Follower> Scan<'a, F> {
                 }
                 Some(_) if name.is_empty() => {}
                 _ if runs.open.get_index(runs.current).is_some_and(|(current, _)| **current == *name) => {}
-                _ => self.turn_to(name, file, &mut runs)?,
+                _ => {
+                    self.turn_to(name, file, &mut runs)?;
+                    if numbered && Decimal::parse(name).is_none() {
+                        self.remarks.push((file, *odd_run(name, row.line)));
+                        numbered = false;
+                    }
+                }
             }
             if let Err(remark) = self.row(file, plan, &row, &mut runs.open[runs.current]) {
                 self.fail(file, remark)?;
@@ -256,6 +263,11 @@ fn no_run(column: &str, line: u64) -> Box<Remark> {
     let error = Diagnostic::error(codes::NO_RUN, format!("this row has no `{column}`, so it is in no run"))
         .hint("`--fill last` puts it in the run of the row above; `--run` names another column, or `none`");
     Remark::at(line, error)
+}
+
+fn odd_run(name: &[u8], line: u64) -> Box<Remark> {
+    let message = format!("the runs here have numbers, so `{}` is taken as a run of its own", shown(name));
+    Remark::on(line, name, Diagnostic::warning(codes::NO_RUN, message))
 }
 
 fn not_a_time(clock: &Clock, text: &[u8], line: u64, sorting: bool) -> Box<Remark> {

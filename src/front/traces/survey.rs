@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::cell::Cell;
+use super::decimal::Decimal;
 use super::formats::{self, Columns, Format, Patterns, Reader, Row};
 use super::input::{Failure, Input};
 use super::names;
@@ -14,8 +15,8 @@ use crate::front::Loader;
 const SAMPLE_ROWS: usize = 10_000;
 const SAMPLE_BYTES: usize = 4 << 20;
 
-/// How many cells of a column are tried as times.
-const TIME_SAMPLE: usize = 50;
+/// How many cells of a column are tried as times or numbers.
+const TYPE_SAMPLE: usize = 50;
 
 /// The logs, and how to open them.
 #[derive(Clone, Debug)]
@@ -119,6 +120,8 @@ pub struct Profile {
     pub time: Option<Timing>,
     /// No two of the rows seen have the same value, and the values look like labels, not readings.
     pub numbers_rows: bool,
+    /// Most of its first cells are numbers.
+    pub is_numeric: bool,
     pub declared: Vec<String>,
 }
 
@@ -132,13 +135,20 @@ pub enum Timing {
 impl Profile {
     fn of(name: &str, column: usize, run: Option<usize>, rows: &[Row]) -> Profile {
         let time = timing(name, column, run, rows);
-        Profile { time, numbers_rows: numbers_rows(name, column, rows), declared: Vec::new() }
+        let first = &rows[..rows.len().min(TYPE_SAMPLE)];
+        let numbers = first.iter().filter(|row| Decimal::parse(row.cell(column)).is_some()).count();
+        Profile {
+            time,
+            is_numeric: 2 * numbers > first.len(),
+            numbers_rows: numbers_rows(name, column, rows),
+            declared: Vec::new(),
+        }
     }
 }
 
 fn timing(name: &str, column: usize, run: Option<usize>, rows: &[Row]) -> Option<Timing> {
     let given = rows.iter().map(|row| row.cell(column)).filter(|cell| !Cell::parse(cell).is_placeholder());
-    let cells: Vec<&[u8]> = given.take(TIME_SAMPLE).collect();
+    let cells: Vec<&[u8]> = given.take(TYPE_SAMPLE).collect();
     let read = |cell| {
         Moment::parse(cell, DateOrder::DayFirst).or_else(|| Moment::parse(cell, DateOrder::MonthFirst))
     };

@@ -9,6 +9,7 @@ use super::{Checker, error};
 use crate::front::obgg::codes;
 use crate::front::obgg::syntax::{self, INITIAL, Name, Part};
 use crate::front::obgg::typed::{Entity, Graph, Object, Rule, STUB_SUFFIX, Sort, Term, Typed};
+use crate::source::Span;
 
 impl Checker<'_> {
     pub(super) fn graph(&mut self, name: &Name, parts: &[Part]) -> Graph {
@@ -145,7 +146,7 @@ impl Checker<'_> {
                 }
                 let (name, locals) = (name.clone(), message.parameters.clone());
                 rules.push(Rule {
-                    name: Name { text, span },
+                    name: Name { text, span: Span::NONE },
                     span,
                     message: name,
                     locals,

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::io::BufRead;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -73,12 +75,9 @@ impl Reader for Json {
         self.record.clear();
         let line = if self.free_form { self.next_object()? } else { self.next_line()? };
         let Some(line) = line else { return Ok(false) };
-        row.clear();
         row.line = line;
         let text = str::from_utf8(&self.record).map_err(|_| input::not_unicode(&self.record, line))?;
-        self.flattener.path.clear();
-        self.flattener.rows += 1;
-        self.flattener.object(text, 0, row)?;
+        self.flattener.row(text, row).or_else(|_| self.flattener.row(&quote_non_numbers(text), row))?;
         Ok(true)
     }
 
@@ -97,6 +96,13 @@ struct Flattener {
 }
 
 impl Flattener {
+    fn row(&mut self, text: &str, row: &mut Row) -> Result<(), Box<Remark>> {
+        row.clear();
+        self.path.clear();
+        self.rows += 1;
+        self.object(text, 0, row)
+    }
+
     fn object(&mut self, text: &str, depth: usize, row: &mut Row) -> Result<(), Box<Remark>> {
         let line = row.line;
         if depth == MAX_DEPTH {
@@ -134,6 +140,13 @@ impl Flattener {
         }
         Ok(())
     }
+}
+
+/// Python writes `NaN` and `Infinity` bare, though JSON has no such numbers.
+fn quote_non_numbers(text: &str) -> Cow<'_, str> {
+    static STRING_OR_NON_NUMBER: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#""((?:[^"\\]|\\.)*)"|(NaN|-?Infinity)"#).ok());
+    STRING_OR_NON_NUMBER.as_ref().map_or(text.into(), |pattern| pattern.replace_all(text, r#""$1$2""#))
 }
 
 fn invalid(line: u64, error: &serde_json::Error) -> Box<Remark> {

@@ -74,7 +74,8 @@ fn usage(model: &Model, pools: &BTreeMap<usize, Pool>, open: &[usize]) -> Usage 
     });
     match exhausted {
         Some(&entity) => Usage::Exhausted(entity),
-        None if census.complete => Usage::AtMost(needed),
+        // A step that ends in a fault may need more objects than any state has.
+        None if census.complete && census.errors.is_empty() => Usage::AtMost(needed),
         None => Usage::Unknown,
     }
 }

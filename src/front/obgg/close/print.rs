@@ -1,6 +1,6 @@
 //! Writes a closed system as a grammar. What comes from the source keeps its layout and comments.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use indexmap::IndexSet;
@@ -71,11 +71,12 @@ fn unlike(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 
 impl Printer<'_> {
     fn heading(&self) -> String {
-        let list = |names: IndexSet<&str>| {
-            if names.is_empty() { "nothing".to_owned() } else { Vec::from_iter(names).join(", ") }
+        let list = |names: Vec<&str>| {
+            if names.is_empty() { "nothing".to_owned() } else { names.join(", ") }
         };
-        let imports =
-            list(self.closure.stubs.values().flat_map(|stub| stub.messages.keys().copied()).collect());
+        let imports: BTreeSet<&str> =
+            self.closure.stubs.values().flat_map(|stub| stub.messages.keys().copied()).collect();
+        let imports = list(imports.into_iter().collect());
         let exports = list(self.entity.messages.keys().map(String::as_str).collect());
         let driver = match &self.closure.driver {
             Driver::Given(_) => "a fixed set of messages".to_owned(),

@@ -113,12 +113,14 @@ pub fn tokens(file: FileId, text: &str) -> (Vec<Spanned<'_>>, Vec<Diagnostic>) {
         };
         errors.push(Diagnostic::error(SYNTAX, message).label(Span::new(file, at), "here"));
     }
-    let mut in_type = false;
+    let (mut in_type, mut depth) = (false, 0);
     for index in 0..tokens.len() {
         match tokens[index].1 {
             Token::Name(word) => {
-                tokens[index].1 = keyword(word, &tokens, index, text).unwrap_or(Token::Name(word))
+                tokens[index].1 = keyword(word, &tokens, index, depth, text).unwrap_or(Token::Name(word))
             }
+            Token::Begin => depth += 1,
+            Token::End => depth -= usize::from(depth > 0),
             Token::Bar if !in_type => tokens[index].1 = Token::Or,
             _ => {}
         }
@@ -129,16 +131,23 @@ pub fn tokens(file: FileId, text: &str) -> (Vec<Spanned<'_>>, Vec<Diagnostic>) {
 }
 
 /// Words such as `on`, `type` and `message` make good names, so most keywords are only keywords
-/// before a name on the same line.
-fn keyword<'a>(word: &str, tokens: &[Spanned<'a>], index: usize, text: &str) -> Option<Token<'a>> {
+/// at the start of an item, or before a name on the same line.
+fn keyword<'a>(
+    word: &str,
+    tokens: &[Spanned<'a>],
+    index: usize,
+    depth: usize,
+    text: &str,
+) -> Option<Token<'a>> {
     let before = |distance: usize| Some(tokens[index.checked_sub(distance)?].1);
-    let &(start, next, _) = tokens.get(index + 1)?;
+    let (start, next, _) = tokens.get(index + 1).copied().unwrap_or((text.len(), Token::Semicolon, 0));
+    let starts_item = depth == 0 && ends_item(before(1));
     let opens = matches!(next, Token::Name(_)) && !text[tokens[index].2..start].contains(['\n', '\r']);
     let is_named = matches!(before(1), Some(Token::Rule | Token::On | Token::Message | Token::Dot));
     Some(match word {
         "on" if before(2) == Some(Token::Rule) => Token::On,
-        "initial" if next == Token::Begin && starts_item(before(1)) => Token::Initial,
-        _ if is_named || !opens => return None,
+        "initial" if starts_item => Token::Initial,
+        _ if !starts_item && (is_named || !opens) => return None,
         "const" => Token::Const,
         "entity" => Token::Entity,
         "enum" => Token::Enum,
@@ -154,7 +163,7 @@ fn keyword<'a>(word: &str, tokens: &[Spanned<'a>], index: usize, text: &str) -> 
     })
 }
 
-fn starts_item(before: Option<Token<'_>>) -> bool {
+fn ends_item(before: Option<Token<'_>>) -> bool {
     before.is_none_or(|token| {
         matches!(
             token,

@@ -64,7 +64,12 @@ pub fn parse(file: FileId, sources: &Sources, diagnostics: &mut Diagnostics) -> 
     let (items, fatal) = parsed.map_or_else(|error| (Vec::new(), Some(error)), |items| (items, None));
     let found = recovered.into_iter().map(|recovery| recovery.error).chain(fatal).take(MAX_SYNTAX_ERRORS);
     errors.truncate(MAX_SYNTAX_ERRORS);
-    errors.extend(found.map(|error| syntax_error(sources, file, error)));
+    // The parser does not see what the lexer refused, so from there on it cannot be trusted.
+    let start = |error: &Diagnostic| error.labels.first().map(|label| label.span.start);
+    let refused = errors.first().and_then(start).unwrap_or(u32::MAX);
+    errors.extend(
+        found.map(|error| syntax_error(sources, file, error)).filter(|error| start(error) < Some(refused)),
+    );
     // A second error on a line is most likely an echo of the first.
     let line = |error: &Diagnostic| Some(sources.place(error.labels.first()?.span)?.line);
     errors.sort_by_key(line);

@@ -1,7 +1,7 @@
 //! Merges runs into a graph.
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::input::Remark;
@@ -12,67 +12,77 @@ use crate::diagnostic::Diagnostic;
 /// More nodes than this take gigabytes, and no checker would get through them.
 const MAX_NODES: usize = 20_000_000;
 
-/// Stands before the first step of every run.
+/// Edges are added so many at a time, so that the processor can wait for several at once.
+const BATCH: usize = 256;
+
+/// Where a run has come to. By default, before its first step.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    node: u32,
+    /// What the merge remembers there, for the next step.
+    past: u32,
+}
+
+/// The node that stands before the first step of every run.
 const START: u32 = 0;
 
 pub struct Merger {
     merge: Merge,
-    /// After [`START`], each node is what its merge remembers of the past, and a valuation.
-    nodes: IndexSet<(u32, u32), RandomState>,
+    /// A node is what the merge remembers of the past, and a valuation.
+    nodes: HashMap<(u32, u32), Position>,
+    /// For each node, its valuation, and whether some run ends in it.
+    facts: Vec<(u32, bool)>,
     /// The valuations that a window remembers.
-    pasts: IndexSet<Box<[u32]>, RandomState>,
-    /// From a node and the next valuation to the next node.
-    edges: HashMap<(u32, u32), u32>,
-    /// Whether some run ends in each node.
-    last: Vec<bool>,
+    windows: IndexSet<Box<[u32]>, RandomState>,
+    edges: HashSet<(u32, u32)>,
+    new_edges: Vec<(u32, u32)>,
     runs: u64,
 }
 
 impl Merger {
     pub fn new(merge: Merge) -> Self {
-        let nodes = IndexSet::from_iter([(u32::MAX, u32::MAX)]);
-        Merger {
-            merge,
-            nodes,
-            pasts: IndexSet::default(),
-            edges: HashMap::default(),
-            last: vec![false],
-            runs: 0,
-        }
+        let (nodes, edges, new_edges) = Default::default();
+        let windows = IndexSet::from_iter([Box::default()]);
+        Merger { merge, nodes, facts: vec![(0, false)], windows, edges, new_edges, runs: 0 }
     }
 
-    fn add_edge(&mut self, from: u32, valuation: u32) -> u32 {
-        let (past, previous) = self.nodes[from as usize];
+    fn add_node(&mut self, before: u32, valuation: u32) -> Position {
+        let node = self.facts.len() as u32;
         let past = match self.merge {
-            Merge::Time => past.wrapping_add(1),
+            Merge::Time => before + 1,
             Merge::State => 0,
-            Merge::Prefix => from,
+            Merge::Prefix => node,
             Merge::Window(width) => {
-                let seen = self
-                    .pasts
-                    .get_index(past as usize)
-                    .map_or(Vec::new(), |past| [past, &[previous][..]].concat());
-                self.pasts.insert_full(seen[seen.len().saturating_sub(width - 1)..].into()).0 as u32
+                let seen = [&self.windows[before as usize][..], &[valuation]].concat();
+                self.windows.insert_full(seen[seen.len().saturating_sub(width - 1)..].into()).0 as u32
             }
         };
-        let to = self.nodes.insert_full((past, valuation)).0 as u32;
-        self.last.resize(self.nodes.len(), false);
-        self.edges.insert((from, valuation), to);
-        to
+        self.facts.push((valuation, false));
+        *self.nodes.entry((before, valuation)).or_insert(Position { node, past })
+    }
+
+    fn add_edges(&mut self) {
+        for edge in self.new_edges.drain(..) {
+            self.edges.insert(edge);
+        }
     }
 
     /// Numbers the nodes breadth first, and siblings by the rank of their valuations, so that the
     /// graph does not depend on the order of the runs.
-    pub fn into_graph(self, rank: &[u32]) -> Graph {
-        let mut edges: Vec<_> =
-            self.edges.into_iter().map(|((from, next), to)| (from, rank[next as usize], to)).collect();
+    pub fn into_graph(mut self, rank: &[u32]) -> Graph {
+        self.add_edges();
+        let mut edges: Vec<_> = self
+            .edges
+            .into_iter()
+            .map(|(from, to)| (from, rank[self.facts[to as usize].0 as usize], to))
+            .collect();
         edges.sort_unstable();
-        let mut offsets = vec![0; self.nodes.len() + 1];
+        let mut offsets = vec![0; self.facts.len() + 1];
         edges.iter().for_each(|&(from, _, _)| offsets[from as usize + 1] += 1);
         (1..offsets.len()).for_each(|node| offsets[node] += offsets[node - 1]);
 
         let mut graph = Graph { runs: self.runs, ..Graph::default() };
-        let mut numbers = vec![u32::MAX; self.nodes.len()];
+        let mut numbers = vec![u32::MAX; self.facts.len()];
         let mut queue = vec![START as usize];
         let mut next = 0;
         while let Some(&node) = queue.get(next) {
@@ -90,11 +100,12 @@ impl Merger {
             }
             graph.first.push(graph.successors.len() as u32);
             graph.successors.extend(successors);
-            if self.last[node] {
-                graph.successors.push((self.nodes.len() - 1 + graph.ends.len()) as u32);
+            let (valuation, is_last) = self.facts[node];
+            if is_last {
+                graph.successors.push((self.facts.len() - 1 + graph.ends.len()) as u32);
                 graph.ends.push(graph.valuations.len() as u32);
             }
-            graph.valuations.push(self.nodes[node].1);
+            graph.valuations.push(valuation);
         }
         graph.first.push(graph.successors.len() as u32);
         graph
@@ -102,14 +113,13 @@ impl Merger {
 }
 
 impl Follower for Merger {
-    /// The node that it has come to.
-    type Run = u32;
+    type Run = Position;
 
     #[inline]
-    fn step(&mut self, node: &mut u32, valuation: u32, line: u64) -> Result<(), Box<Remark>> {
-        *node = match self.edges.get(&(*node, valuation)) {
-            Some(&to) => to,
-            None if self.nodes.len() <= MAX_NODES => self.add_edge(*node, valuation),
+    fn step(&mut self, run: &mut Position, valuation: u32, line: u64) -> Result<(), Box<Remark>> {
+        let next = match self.nodes.get(&(run.past, valuation)) {
+            Some(&next) => next,
+            None if self.nodes.len() < MAX_NODES => self.add_node(run.past, valuation),
             None => {
                 let message = format!("the merged model has more than {MAX_NODES} nodes");
                 let error = Diagnostic::error(crate::front::codes::TOO_LARGE, message).hint(
@@ -118,12 +128,17 @@ impl Follower for Merger {
                 return Err(Remark::at(line, error));
             }
         };
+        self.new_edges.push((run.node, next.node));
+        if self.new_edges.len() == BATCH {
+            self.add_edges();
+        }
+        *run = next;
         Ok(())
     }
 
-    fn finish(&mut self, node: u32, _file: usize, _name: &[u8]) {
-        self.last[node as usize] = true;
-        self.runs += u64::from(node != START);
+    fn finish(&mut self, run: Position, _file: usize, _name: &[u8]) {
+        self.facts[run.node as usize].1 = true;
+        self.runs += u64::from(run.node != START);
     }
 }
 

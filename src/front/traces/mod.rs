@@ -5,6 +5,7 @@
 //! not interleave; where the scan proves it wrong, the plan is mended and the scan starts again.
 
 mod cell;
+mod clock;
 pub mod codes;
 mod decimal;
 mod derive;
@@ -94,7 +95,8 @@ fn make_plan(logs: &Logs, whole: bool, cx: &mut Context) -> Result<(Plan, Vec<Di
     let surveys: Vec<_> = (0..logs.paths.len())
         .map(|file| logs.survey(file, whole, cx.loader).map_err(|failure| report(logs, file, failure, cx)))
         .collect();
-    let surveys = surveys.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let mut surveys = surveys.into_iter().collect::<Result<Vec<_>, _>>()?;
+    survey::align_names(&mut surveys);
     if surveys.iter().all(|survey| survey.columns.is_empty() && !survey.flawed) {
         return Err(no_rows(logs, cx));
     }
@@ -110,7 +112,7 @@ fn make_plan(logs: &Logs, whole: bool, cx: &mut Context) -> Result<(Plan, Vec<Di
         plan.files.iter_mut().enumerate().filter_map(|(file, plan)| Some((file, plan.clock.as_mut()?)))
     {
         clock.order = logs
-            .date_order(file, clock.column, cx.loader)
+            .date_order(file, clock.day.unwrap_or(clock.column), cx.loader)
             .map_err(|failure| report(logs, file, failure, cx))?;
     }
     Ok((plan, said))

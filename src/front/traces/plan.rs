@@ -1,14 +1,16 @@
 //! Gives each column its part: the run, the time, a variable, or none.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use indexmap::IndexMap;
 
+use super::clock::Clock;
 use super::derive::{Derivations, Slot};
 use super::formats::{Columns, Format};
 use super::options::Options;
 use super::survey::{Logs, Survey, Timing};
-use super::time::{DateOrder, Kind};
+use super::time::{DateOrder, Kind, Moment};
 use super::{codes, names};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
@@ -39,6 +41,8 @@ pub struct FilePlan {
     pub width: usize,
     /// This file's column for each input; one past any column where it has none.
     pub inputs: Vec<usize>,
+    /// The columns of the inputs, if they are adjacent and give the valuation as they stand.
+    pub side_by_side: Option<RangeInclusive<usize>>,
     pub run: Option<usize>,
     /// Whether the runs are called by numbers, as a rule.
     pub numbered: bool,
@@ -46,14 +50,6 @@ pub struct FilePlan {
     pub sections: bool,
     pub clock: Option<Clock>,
     pub grouping: Grouping,
-}
-
-/// The column that rows are sorted by, or that must not run backwards.
-#[derive(Clone, Debug)]
-pub struct Clock {
-    pub name: String,
-    pub column: usize,
-    pub order: DateOrder,
 }
 
 /// What is assumed of the order of a file's runs. Each takes more memory than the one before, and
@@ -108,6 +104,11 @@ impl<'a> Planner<'a> {
         let variables = planner.variables(&files, order.as_deref(), &mut derivations);
         for (file, plan) in files.iter_mut().enumerate() {
             plan.inputs = derivations.inputs.iter().map(|name| planner.input(file, name)).collect();
+            if let (Some(&first), Some(&last)) = (plan.inputs.iter().min(), plan.inputs.iter().max()) {
+                let as_they_stand = options.fill.is_none() && derivations.list.is_empty();
+                plan.side_by_side =
+                    (as_they_stand && last - first < plan.inputs.len()).then_some(first..=last);
+            }
         }
         (Plan { derivations, variables, files }, planner.said)
     }
@@ -162,12 +163,14 @@ impl<'a> Planner<'a> {
         FilePlan {
             width: survey.columns.len(),
             inputs: Vec::new(),
+            side_by_side: None,
             run,
             numbered: run.is_some_and(|run| survey.profiles[run].is_numeric),
             sections: survey.format != Format::Xes || run == usual || run.is_none(),
             clock: column.map(|column| Clock {
                 name: survey.columns[column].clone(),
                 column,
+                day: day_column(survey, column),
                 order: DateOrder::DayFirst,
             }),
             grouping: Grouping::Ascending,
@@ -179,13 +182,13 @@ impl<'a> Planner<'a> {
         let candidates = (survey.columns.iter().zip(&survey.profiles).enumerate())
             .filter(|&(column, (name, _))| Some(column) != run && !name.starts_with("case:"))
             .filter_map(|(column, (name, profile))| Some((column, name, profile.time?)));
-        let candidates: Vec<_> = candidates.collect();
-        let has = |kind| candidates.iter().any(|candidate| candidate.2 == Timing::Readable(kind));
-        // Beside a column of dates, the time of day falls at every midnight.
-        let split = has(Kind::Date) && has(Kind::TimeOfDay);
-        let &(column, name, timing) = (candidates.iter())
-            .filter(|candidate| !split || candidate.2 != Timing::Readable(Kind::TimeOfDay))
-            .min_by_key(|(_, name, _)| names::time_rank(name).unwrap_or(usize::MAX))?;
+        let rank = |&(column, name, timing): &(usize, &String, Timing)| {
+            // Without its date, a time of day falls at every midnight.
+            let is_dated = day_column(survey, column).is_some();
+            let is_partial = timing == Timing::Readable(Kind::TimeOfDay) && !is_dated;
+            (!is_dated, is_partial, names::time_rank(name).unwrap_or(usize::MAX))
+        };
+        let (column, name, timing) = candidates.min_by_key(rank)?;
         if timing == Timing::Unreadable {
             let message =
                 format!("the times in `{name}` are in no known form, so their order is not checked");
@@ -298,4 +301,16 @@ impl<'a> Planner<'a> {
         };
         names.into_iter().map(plan).collect()
     }
+}
+
+/// The column of bare dates that goes with a column of times of day.
+fn day_column(survey: &Survey, column: usize) -> Option<usize> {
+    let time =
+        Some(&survey.profiles[column]).filter(|time| time.time == Some(Timing::Readable(Kind::TimeOfDay)))?;
+    survey.profiles.iter().position(|day| {
+        let both = [&day.first[..], &time.first].join(&b' ');
+        [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().any(|order| {
+            day.time == Some(Timing::Readable(Kind::Date)) && Moment::parse(&both, order).is_some()
+        })
+    })
 }

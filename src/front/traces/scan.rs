@@ -7,14 +7,15 @@ use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::cell::{Cell, shown};
+use super::cell::shown;
+use super::clock::Stamp;
 use super::codes;
 use super::decimal::Decimal;
 use super::formats::{Reader, Row};
 use super::input::{Failure, Remark};
-use super::plan::{Clock, FilePlan, Grouping, Plan};
+use super::plan::{FilePlan, Grouping, Plan};
 use super::survey::Logs;
-use super::time::{DateOrder, Moment};
+use super::time::Moment;
 use super::values::Valuations;
 use crate::diagnostic::Diagnostic;
 use crate::front::Loader;
@@ -55,8 +56,7 @@ pub struct Scan<'a, F: Follower> {
 #[derive(Default)]
 struct Open<R> {
     followed: R,
-    /// The last time seen, and its line.
-    time: Option<(Moment, u64)>,
+    time: Stamp,
     held: Option<Box<Held>>,
 }
 
@@ -109,6 +109,7 @@ impl<'a, F: Follower> Scan<'a, F> {
 
     fn file(&mut self, file: usize, reader: &mut dyn Reader) -> Result<(), Interruption> {
         let plan = &self.plan.files[file];
+        self.valuations.forget_spellings();
         let mut runs = Runs { open: IndexMap::default(), current: 0, section: 0, ended: HashSet::default() };
         let (mut row, mut numbered) = (Row::default(), plan.numbered);
         loop {
@@ -177,31 +178,25 @@ impl<'a, F: Follower> Scan<'a, F> {
         row: &Row,
         run: &mut Open<F::Run>,
     ) -> Result<(), Box<Remark>> {
-        if let Some(clock) = &plan.clock {
-            let sorting = self.logs.options.order.is_some();
-            let text = row.cell(clock.column);
-            let comparable = |now: &Moment| run.time.is_none_or(|(before, _)| before.kind == now.kind);
-            match Moment::parse(text, clock.order).filter(comparable) {
-                None if !sorting && Cell::parse(text).is_placeholder() => {}
-                None => return Err(not_a_time(clock, text, row.line, sorting)),
-                Some(now) if sorting => {
-                    run.time = Some((now, row.line));
-                    let held = run.held.get_or_insert_default();
-                    held.rows.push((now, row.line, held.cells.width()));
-                    plan.inputs.iter().for_each(|&column| held.cells.push(row.cell(column)));
-                    return Ok(());
-                }
-                Some(now) => {
-                    if let Some((before, line)) = run.time.replace((now, row.line))
-                        && now < before
-                        && (clock.order != DateOrder::Unknown || now.swapped() < before.swapped())
-                    {
-                        return Err(backwards(clock, text, row.line, line));
-                    }
-                }
+        match &plan.clock {
+            Some(clock) if self.logs.options.order.is_some() => {
+                let held = run.held.get_or_insert_default();
+                let key = clock.key(row, held.rows.first().map(|first| first.0))?;
+                held.rows.push((key, row.line, held.cells.width()));
+                plan.inputs.iter().for_each(|&column| held.cells.push(row.cell(column)));
+                return Ok(());
             }
+            Some(clock) => clock.advance(&mut run.time, row)?,
+            None => {}
         }
-        self.step(run, (file, row.line), |input| row.cell(plan.inputs[input]))
+        let input = |input: usize| row.cell(plan.inputs[input]);
+        match plan.side_by_side.clone().and_then(|columns| row.spelling(columns)) {
+            Some(spelling) => {
+                let valuation = self.valuations.spelled(spelling, self.plan, (file, row.line), input)?;
+                self.follower.step(&mut run.followed, valuation, row.line)
+            }
+            None => self.step(run, (file, row.line), input),
+        }
     }
 
     #[inline]
@@ -230,7 +225,10 @@ impl<'a, F: Follower> Scan<'a, F> {
         for (name, mut run) in runs.open.drain(..) {
             if let Some(mut held) = run.held.take() {
                 held.rows.sort_unstable();
-                if let Some(remark) = self.doubtful_order(file, &held.rows) {
+                let sorted = held.rows.iter().map(|&(moment, line, _)| (moment, line));
+                if let Some(Err(remark)) =
+                    self.plan.files[file].clock.as_ref().map(|clock| clock.confirm_order(sorted))
+                {
                     self.fail(file, remark)?;
                 }
                 for &(_, line, first) in &held.rows {
@@ -245,18 +243,6 @@ impl<'a, F: Follower> Scan<'a, F> {
         }
         Ok(())
     }
-
-    fn doubtful_order(&self, file: usize, rows: &[(Moment, u64, usize)]) -> Option<Box<Remark>> {
-        let clock = self.plan.files[file].clock.as_ref().filter(|clock| clock.order == DateOrder::Unknown)?;
-        let [(_, line, _), (_, other, _)] =
-            rows.array_windows().find(|[one, next]| next.0.swapped() < one.0.swapped())?;
-        let message = format!(
-            "whether this row comes before line {other} depends on whether `{}` has the day or the month first",
-            clock.name
-        );
-        let error = Diagnostic::error(codes::NOT_A_TIME, message).hint("save the dates like `2024-01-31`");
-        Some(Remark::at(*line, error))
-    }
 }
 
 fn no_run(column: &str, line: u64) -> Box<Remark> {
@@ -268,27 +254,4 @@ fn no_run(column: &str, line: u64) -> Box<Remark> {
 fn odd_run(name: &[u8], line: u64) -> Box<Remark> {
     let message = format!("the runs here have numbers, so `{}` is taken as a run of its own", shown(name));
     Remark::on(line, name, Diagnostic::warning(codes::NO_RUN, message))
-}
-
-fn not_a_time(clock: &Clock, text: &[u8], line: u64, sorting: bool) -> Box<Remark> {
-    let message = match text {
-        [] => format!("this row has no `{}` to be ordered by", clock.name),
-        _ => format!("`{}` cannot be put in order with the other values of `{}`", shown(text), clock.name),
-    };
-    let error = Diagnostic::error(codes::NOT_A_TIME, message)
-        .hint("the column should hold only numbers, or only times such as `2024-01-31 13:05:00`");
-    Remark::on(line, text, if sorting { error } else { error.hint("`--file-order` does not look at times") })
-}
-
-fn backwards(clock: &Clock, text: &[u8], line: u64, earlier: u64) -> Box<Remark> {
-    let message =
-        format!("`{}` runs backwards: this row is earlier than line {earlier} of the same run", clock.name);
-    let quote = if clock.name.contains(' ') { "'" } else { "" };
-    let error = Diagnostic::error(codes::BACKWARDS, message)
-        .hint(format!(
-            "`--order {quote}{}{quote}` sorts each run; `--file-order` keeps the rows as they are",
-            clock.name
-        ))
-        .hint("if a new run starts here, name the column that tells runs apart with `--run`");
-    Remark::on(line, text, error)
 }

@@ -122,6 +122,8 @@ pub struct Profile {
     pub numbers_rows: bool,
     /// Most of its first cells are numbers.
     pub is_numeric: bool,
+    /// Its cell in the first row.
+    pub first: Vec<u8>,
     pub declared: Vec<String>,
 }
 
@@ -139,6 +141,7 @@ impl Profile {
         let numbers = first.iter().filter(|row| Decimal::parse(row.cell(column)).is_some()).count();
         Profile {
             time,
+            first: first.first().map_or(Vec::new(), |row| row.cell(column).to_vec()),
             is_numeric: 2 * numbers > first.len(),
             numbers_rows: numbers_rows(name, column, rows),
             declared: Vec::new(),
@@ -185,4 +188,17 @@ fn numbers_rows(name: &str, column: usize, rows: &[Row]) -> bool {
     let whole = cells().all(|cell| matches!(cell, Cell::Number(number) if number.scale() == 0));
     let words = cells().all(|cell| matches!(cell, Cell::Word(_)));
     if names::is_index(name) { whole } else { names::is_id(name) || words || whole && cells().is_sorted() }
+}
+
+/// Gives a column the name that an earlier file has for it, where the two differ only in letter case.
+pub fn align_names(surveys: &mut [Survey]) {
+    let mut spellings = foldhash::HashMap::<String, String>::default();
+    for survey in surveys {
+        let mut usual =
+            |name: &String| spellings.entry(name.to_lowercase()).or_insert_with(|| name.clone()).clone();
+        let aligned: Columns = survey.columns.iter().map(&mut usual).collect();
+        if aligned.len() == survey.columns.len() {
+            survey.columns = aligned;
+        }
+    }
 }

@@ -128,3 +128,26 @@ pub fn has_either_order(text: &[u8]) -> bool {
     !text.iter().take(3).all(u8::is_ascii_digit)
         && DAY_FIRST.iter().any(|format| BrokenDownTime::parse_prefix(format, text).is_ok())
 }
+
+/// Whether `now` is no earlier than the valid time `before`, as far as can be seen without parsing
+/// either: both are plain numbers or ISO times in one zone, and only their digits differ.
+#[inline]
+pub fn plainly_follows(before: &[u8], now: &[u8]) -> bool {
+    let is_alike = |(old, new): (&u8, &u8)| (old == new) | (old.is_ascii_digit() & new.is_ascii_digit());
+    if before.len() != now.len() || !before.iter().zip(now).fold(true, |all, pair| all & is_alike(pair)) {
+        return false;
+    }
+    let sorts_as_text = match now {
+        [_, _, _, _, b'-', _, _, b'-', .., b'0'..=b'9' | b'Z'] => {
+            let tail = now.len().saturating_sub("+00:00".len()).max("0000-00-00".len());
+            let zone = now.get(tail..).unwrap_or_default();
+            !zone.iter().any(|byte| matches!(byte, b'+' | b'-')) || before.ends_with(zone)
+        }
+        _ => {
+            !now.is_empty()
+                && now.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b':'))
+                && now.iter().filter(|&&byte| byte == b'.').count() <= 1
+        }
+    };
+    sorts_as_text && before <= now
+}

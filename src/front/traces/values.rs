@@ -61,6 +61,8 @@ pub struct Valuations {
     pub list: IndexSet<Box<[u32]>, RandomState>,
     /// Most rows are spelled like an earlier one, and cost one look-up here.
     by_spelling: HashMap<Box<[u8]>, u32>,
+    /// The same, by the text of a line from the first variable to the last.
+    by_line: HashMap<Box<[u8]>, u32>,
     key: Vec<u8>,
     derived: Row,
 }
@@ -78,9 +80,32 @@ impl Valuations {
             variables: variables.collect(),
             list: IndexSet::default(),
             by_spelling: HashMap::default(),
+            by_line: HashMap::default(),
             key: Vec::new(),
             derived: Row::default(),
         }
+    }
+
+    /// Another file may have other columns in the same places.
+    pub fn forget_spellings(&mut self) {
+        self.by_line.clear();
+    }
+
+    /// As [`Valuations::of`], for a row whose variables are all in the text `spelling`.
+    #[inline]
+    pub fn spelled<'a>(
+        &mut self,
+        spelling: &[u8],
+        plan: &Plan,
+        place: (usize, u64),
+        input: impl Fn(usize) -> &'a [u8],
+    ) -> Result<u32, Box<Remark>> {
+        if let Some(&known) = self.by_line.get(spelling) {
+            return Ok(known);
+        }
+        let number = self.of(plan, place, input)?;
+        self.by_line.insert(spelling.into(), number);
+        Ok(number)
     }
 
     /// The number of the valuation of a row, of which `input` gives the cells that the plan reads.

@@ -12,6 +12,7 @@ fn says(snapshot: &str, text: &str, options: &[&str], code: i32) {
 fn syntax() {
     let text = "entity E {\n  x: 0..\n  message M(v 0..1)\n  rule R on M(v) {\n    x = 1\n    send self.M(v)\n    x := $\n  }\n}\n";
     says("syntax", text, &[], 2);
+    says("no_name", "entity {", &[], 2);
 }
 
 #[test]

@@ -53,6 +53,10 @@ fn times_are_compared_as_times() {
         ("31 Jan 2024", "1 Feb 2024"),
         ("10/Oct/2024:13:55:36 +0200", "10/Oct/2024:12:55:36 +0000"),
         ("9:59:59", "10:00:00"),
+        ("2024-01-01T12:00:00+02:00", "2024-01-01T11:30:00+01:00"),
+        ("2024-01-01 11:00 AM", "2024-01-01 01:00 PM"),
+        ("-2", "-1"),
+        ("9e1", "1e2"),
     ];
     for (early, late) in pairs {
         same_model(&format!("time,x\n{early},a\n{late},b\n{late},c\n"), &[], "x\na\nb\nc\n");
@@ -146,4 +150,18 @@ fn a_band_that_no_row_falls_in_can_be_named() {
     let options =
         ["furnace.csv", "--derive", "heat := band(temp, cold, 1000, normal, 1200, hot, 1500, molten)"];
     assert_eq!(invariants(&sandbox, &options, &["heat != molten", "heat != hot"]), ["holds", "fails"]);
+}
+
+#[test]
+fn a_date_and_a_time_of_day_are_one_time() {
+    let log = "date,time,x\n2024-01-02,00:10:00,c\n2024-01-01,23:50:00,b\n2024-01-01,09:00:00,a\n";
+    same_model(log, &["--order", "time"], "x\na\nb\nc\n");
+    let errors = Sandbox::with("log.csv", log).run(&["stats", "log.csv"]).exits(2).stderr;
+    assert_eq!(errors.matches("runs backwards").count(), 2, "{errors}");
+}
+
+#[test]
+fn files_may_order_and_capitalise_their_columns_differently() {
+    let sandbox = Sandbox::with("a.csv", "x,y\n1,2\n").file("b.csv", "Y,X\n1,2\n2,1\n");
+    assert_eq!(merged(&sandbox, &["a.csv", "b.csv", "--merge", "state"]), [2, 2, 1, 2]);
 }

@@ -57,7 +57,7 @@ fn bad_options() {
 fn doubts() {
     let log = "Test bench\nrun,time,n,mode\n1,1,10,Idle\n1,2,11,idle\n1,3,\"1,200\",Idle\n2,1,10,Idle\nn/a,1,10,Idle\n";
     says("doubts", "log.csv", log, &["--derive", "odd := run = 3"], 0);
-    let sandbox = Sandbox::with("a.csv", "x,mode\n1,a\n").file("b.csv", "x,Mode\n1,a\n");
+    let sandbox = Sandbox::with("a.csv", "x,mode\n1,a\n").file("b.csv", "x,mdoe\n1,a\n");
     sandbox.run(&["traces", "a.csv", "b.csv", "-o", "out.smv"]).exits(0).snapshot("traces", "missing_column");
 }
 

@@ -3,6 +3,8 @@
 //! Unlike the `csv` crate, it sees a quote after a blank (`a, "b, c"`), refuses a quote that is never
 //! closed instead of swallowing the rows after it, and knows the line that each row starts on.
 
+use std::ops::Range;
+
 use super::Row;
 use crate::diagnostic::Diagnostic;
 use crate::front::traces::codes;
@@ -15,6 +17,11 @@ pub fn read(input: &mut Input, delimiter: u8, row: &mut Row) -> Result<bool, Fai
     if !input.append_line(&mut row.bytes)? {
         return Ok(false);
     }
+    row.is_plain = split(&row.bytes, delimiter, &mut row.cells);
+    if row.is_plain {
+        return Ok(true);
+    }
+    row.cells.clear();
     let mut start = 0;
     loop {
         let rest = &row.bytes[start..];
@@ -31,6 +38,31 @@ pub fn read(input: &mut Input, delimiter: u8, row: &mut Row) -> Result<bool, Fai
         }
         start = end + 1;
     }
+}
+
+/// Splits a line that has no quote, eight bytes at a time. False if it has one.
+#[inline]
+fn split(line: &[u8], delimiter: u8, cells: &mut Vec<Range<usize>>) -> bool {
+    const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+    // The top bit of each byte of the word that is `wanted`.
+    let find = |word: u64, wanted: u8| {
+        let others = word ^ u64::from_ne_bytes([wanted; 8]);
+        !(((others & LOW_BITS) + LOW_BITS) | others | LOW_BITS)
+    };
+    let (words, rest) = line.as_chunks();
+    let last = rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+    let (mut start, mut quotes) = (0, 0);
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).chain([last]).enumerate() {
+        quotes |= find(word, b'"');
+        let mut found = find(word, delimiter);
+        while found != 0 {
+            let end = 8 * index + found.trailing_zeros() as usize / 8;
+            cells.push(start..end);
+            (start, found) = (end + 1, found & (found - 1));
+        }
+    }
+    cells.push(start..line.len());
+    quotes == 0
 }
 
 /// Unescapes a quoted field in place, reading more lines if it goes on, and gives where it ends.

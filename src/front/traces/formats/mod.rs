@@ -8,7 +8,7 @@ mod pattern;
 mod table;
 mod xes;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use indexmap::IndexSet;
@@ -32,6 +32,8 @@ pub struct Row {
     pub section: u64,
     bytes: Vec<u8>,
     cells: Vec<Range<usize>>,
+    /// `bytes` is a line of a table as it stands, with no quotes in it.
+    is_plain: bool,
 }
 
 impl Row {
@@ -43,6 +45,13 @@ impl Row {
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.cells.len()).map(|column| self.cell(column))
+    }
+
+    /// The text of some columns with their delimiters, if it is all that their cells depend on.
+    #[inline]
+    pub fn spelling(&self, columns: RangeInclusive<usize>) -> Option<&[u8]> {
+        let (first, last) = (self.cells.get(*columns.start())?, self.cells.get(*columns.end())?);
+        self.is_plain.then(|| &self.bytes[first.start..last.end])
     }
 
     pub fn width(&self) -> usize {
@@ -59,6 +68,7 @@ impl Row {
         }
         self.cells[column] = self.bytes.len()..self.bytes.len() + text.len();
         self.bytes.extend_from_slice(text);
+        self.is_plain = false;
     }
 
     pub fn clear(&mut self) {

@@ -45,8 +45,10 @@ impl Patterns {
 
 fn compile(option: &str, text: &str, diagnostics: &mut Diagnostics) -> Option<Regex> {
     let invalid = |error: regex::Error| {
-        let message = format!("`{option}` is not a valid regular expression");
-        diagnostics.push(Diagnostic::error(codes::PATTERN, message).hint(error.to_string()));
+        let reason = error.to_string();
+        let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let message = format!("`{option} {text}` is not a valid regular expression: {reason}");
+        diagnostics.push(Diagnostic::error(codes::PATTERN, message));
     };
     Regex::new(text).map_err(invalid).ok()
 }

@@ -1,5 +1,6 @@
 //! XES, the event logs of process mining. A trace is a run, and its attributes start with `case:`.
 
+use std::error::Error;
 use std::io::{BufRead, Take};
 
 use quick_xml::XmlVersion;
@@ -53,7 +54,11 @@ impl Xes {
             self.xml.get_mut().set_limit(MAX_RECORD_BYTES as u64);
             self.xml.get_mut().fill_buf()?;
             let line = self.xml.get_ref().get_ref().line();
-            match self.xml.read_event_into(&mut self.buffer).map_err(|error| malformed(line, error))? {
+            match self
+                .xml
+                .read_event_into(&mut self.buffer)
+                .map_err(|error| malformed(line, root_cause(&error)))?
+            {
                 Event::Start(tag) => self.log.start(&tag, line, row)?,
                 Event::End(_) => {
                     if let Some(Element::Event) = self.log.open.pop() {
@@ -148,6 +153,10 @@ impl Log {
         }
         Ok(())
     }
+}
+
+fn root_cause<'e>(error: &'e (dyn Error + 'static)) -> &'e dyn Error {
+    error.source().map_or(error, root_cause)
 }
 
 fn malformed(line: u64, reason: impl std::fmt::Display) -> Box<Remark> {

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::bounds::Bounds;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
-use crate::front::{Context, Loader, Requests};
+use crate::front::{Context, Loader, Requests, chart, csp_z, obgg, props, traces};
 use crate::ir::{Interval, Model, Valid};
-use crate::pending::{chart, csp_z, obgg, props, traces};
 use crate::sizing;
 use crate::source::Sources;
 

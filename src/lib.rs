@@ -55,7 +55,6 @@ pub mod logic;
 pub mod lower;
 #[doc(hidden)]
 pub mod lsp;
-mod pending;
 #[doc(hidden)]
 pub mod prepare;
 #[doc(hidden)]

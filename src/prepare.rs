@@ -3,8 +3,8 @@
 use crate::design::validate;
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::ir::{Model, Temporal, Valid};
+use crate::lower::compose;
 use crate::lower::{self, Lowered, slice};
-use crate::pending::compose;
 use crate::{logic, sizing};
 
 /// The model as one machine. Assertions that are temporal claims on the system become such claims.

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::check::Visit;
 use crate::diagnostic::Diagnostic;
 use crate::ir::interpret::{Instance, Step, System, Trail, Valuation};
-use crate::ir::{ErrorSite, Event, Model, Role};
+use crate::ir::{Channel, ErrorSite, Event, Model, Role, Rule};
 
 pub mod codes {
     crate::codes! {
@@ -74,10 +74,32 @@ impl<'a> Simulation<'a> {
 
     /// The events that can come next.
     pub fn offered(&self) -> Vec<String> {
-        let steps = self.states().flat_map(|state| self.steps_past_hidden(state));
-        let events =
-            steps.filter_map(|step| step.trail.event.as_ref().map(|event| self.model.show_event(event)));
-        events.collect::<IndexSet<_>>().into_iter().collect()
+        let interpreter = self.machine.interpreter();
+        let mut events = IndexSet::new();
+        for state in self.states().flat_map(|state| self.past_hidden(state)) {
+            for (rule, action) in self.rules().filter_map(|rule| Some((rule, rule.event.as_ref()?))) {
+                interpreter.solve(&rule.clauses, &mut self.machine.environment(&state), &mut |found| {
+                    let fields = found.and_then(|env| interpreter.evaluate_all(&action.fields, env));
+                    events.extend(
+                        fields
+                            .map(|fields| self.model.show_event(&Event { channel: action.channel, fields })),
+                    );
+                });
+            }
+        }
+        events.into_iter().collect()
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.machine.machine().rules.iter()
+    }
+
+    /// The steps of the rules whose event is on such a channel.
+    fn steps_on(&self, state: &Valuation, is_wanted: impl Fn(&Channel) -> bool) -> Vec<Step<Valuation>> {
+        let is_on = |rule: &&Rule| {
+            rule.event.as_ref().is_some_and(|action| is_wanted(&self.model.channels[action.channel]))
+        };
+        self.rules().filter(is_on).flat_map(|rule| self.machine.take(rule, state)).collect()
     }
 
     /// `word` is an event, or the first part of one such as `put` for `put.1`.
@@ -95,7 +117,9 @@ impl<'a> Simulation<'a> {
         let mut taken = Vec::new();
         for (parent, state) in self.states().enumerate() {
             let before = taken.len();
-            let steps = self.steps_past_hidden(state).into_iter();
+            let may_be_meant = |channel: &Channel| starts_with_words(word, &channel.name);
+            let steps =
+                self.past_hidden(state).into_iter().flat_map(|state| self.steps_on(&state, may_be_meant));
             taken.extend(
                 steps
                     .filter(|step| step.trail.event.as_ref().is_some_and(is_meant))
@@ -120,19 +144,18 @@ impl<'a> Simulation<'a> {
         Err(Halt::UnknownEvent(diagnostic.suggest(word, named().map(|channel| &channel.name))))
     }
 
-    /// The steps from a state, and from those that hidden and internal steps lead to.
-    fn steps_past_hidden(&self, state: &Valuation) -> Vec<Step<Valuation>> {
+    /// A state, and those that hidden and internal steps lead to from it.
+    fn past_hidden(&self, state: &Valuation) -> IndexSet<Valuation> {
         let mut states = IndexSet::from([state.clone()]);
-        let mut steps = Vec::new();
         let mut next = 0;
-        while let Some(state) = states.get_index(next).filter(|_| next < MAX_UNLISTED) {
-            let found = self.machine.steps(state);
-            let unseen = found.iter().filter(|step| step.trail.hidden || step.trail.event.is_none());
-            states.extend(unseen.filter_map(|step| step.next.clone().ok()));
-            steps.extend(found);
+        while let Some(state) = states.get_index(next).cloned().filter(|_| next < MAX_UNLISTED) {
+            let unseen = self.rules().filter(|rule| rule.hidden || rule.event.is_none());
+            states.extend(
+                unseen.flat_map(|rule| self.machine.take(rule, &state)).filter_map(|step| step.next.ok()),
+            );
             next += 1;
         }
-        steps
+        states
     }
 
     fn advance(&mut self, steps: Vec<(usize, Step<Valuation>)>) -> Result<(), ErrorSite> {
@@ -157,11 +180,8 @@ impl<'a> Simulation<'a> {
     /// Goes on for as long as the model has an event of its own waiting.
     fn drain(&self, Step { mut trail, next }: Step<Valuation>) -> Result<Visit, ErrorSite> {
         let mut state = next?;
-        let is_queued = |event: &Event| self.model.channels[event.channel].role == Role::Queued;
-        let has_queue = self.model.channels.values().any(|channel| channel.role == Role::Queued);
         for _ in 0..MAX_UNLISTED {
-            let steps = if has_queue { self.machine.steps(&state) } else { Vec::new() };
-            let Some(step) = steps.into_iter().find(|step| step.trail.event.as_ref().is_some_and(is_queued))
+            let Some(step) = self.steps_on(&state, |channel| channel.role == Role::Queued).into_iter().next()
             else {
                 return Ok(Visit { trail: Some(trail), state });
             };

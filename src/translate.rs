@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::back::Printed;
+use crate::back::{Printed, cspm, nusmv, promela};
 use crate::design::Notation;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::ir::core::{Core, Omission};
 use crate::ir::{Model, Valid};
-use crate::pending::{cspm, promela, smv as nusmv};
+
 use crate::prepare;
 use crate::source::Span;
 

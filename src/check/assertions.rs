@@ -1,9 +1,9 @@
 //! Checks assertions about processes.
 
 use super::{Answer, ErrorState, Shown, Trace, TraceStep, Verdict};
+use crate::engine::refinement::{self, Counterexample, Flaw, Move, Outcome};
 use crate::engine::{Budget, Undecided};
 use crate::ir::{Assertion, Model, Property};
-use crate::pending::refinement::{self, Counterexample, Flaw, Move, Outcome};
 use crate::source::Sources;
 
 pub fn check(

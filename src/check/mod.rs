@@ -22,10 +22,9 @@ pub use self::replay::{Judge, Replayed};
 use self::temporal::Checked;
 pub use self::trace::{Narrator, Shown, Trace, TraceStep, Visit};
 use crate::diagnostic::{Diagnostics, Reported};
-use crate::engine::{Answers, Budget, Counts, Engine, Undecided, builtin};
+use crate::engine::{Answers, Budget, Counts, Engine, Undecided, builtin, nusmv, spin};
 use crate::ir::Model;
 use crate::ir::core::Core;
-use crate::pending::{nusmv, spin};
 use crate::source::Sources;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

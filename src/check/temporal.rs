@@ -8,7 +8,8 @@ use crate::diagnostic::{Diagnostics, Reported};
 use crate::engine::{self, Answers, Budget, Engine, ErrorRun, Run, Undecided};
 use crate::ir::interpret::{Instance, Interpreter, System};
 use crate::ir::{
-    About, Claim, ErrorKind, Expr, Formula, MarkId, MarkKind, Model, Probe, Property, Temporal, Trigger,
+    About, Claim, ErrorKind, Expr, ExprId, Formula, MarkId, MarkKind, Model, Probe, Property, Temporal,
+    Trigger,
 };
 use crate::lower::slice;
 use crate::prepare;
@@ -214,7 +215,7 @@ impl Reader<'_> {
                 None => Verdict::unknown(NO_REPLAY),
                 Some(run) => {
                     let judge = Judge::new(self.whole, replayed.insert(run));
-                    match judge.refutes(claim, &self.model.fairness) {
+                    match judge.refutes(&self.as_the_engine_saw(index, claim), &self.model.fairness) {
                         Some(false) => Verdict::unknown(NO_REFUTATION),
                         Some(true) => {
                             judge.guess(Some(property)).map_or(Verdict::Fails, |guess| self.leaning_on(guess))
@@ -241,10 +242,17 @@ impl Reader<'_> {
         )
     }
 
+    /// Atoms that lower to one term become one atom, since that can make a shorter run refute the claim.
+    fn as_the_engine_saw(&self, index: usize, claim: &Temporal<ExprId>) -> Temporal<ExprId> {
+        let mut terms = self.lowered.core.properties[index].claim.atoms().into_iter();
+        let mut first = foldhash::HashMap::default();
+        claim.map(&mut |&atom| *first.entry(terms.next()).or_insert(atom))
+    }
+
     fn leaning_on(&self, guess: MarkId) -> Verdict {
         let mark = &self.model.marks[guess];
         let hint = if let MarkKind::Guess { hint } = &mark.kind { hint.as_str() } else { "" };
-        let reason = format!("the answer depends on `{}`, which the model leaves open; {hint}", mark.label);
+        let reason = format!("the answer rests on a guess: {}; {hint}", mark.label);
         Verdict::Unknown { reason: reason.trim_end_matches([';', ' ']).to_owned(), span: mark.span }
     }
 

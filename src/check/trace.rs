@@ -3,7 +3,9 @@
 use indexmap::IndexMap;
 
 use crate::ir::interpret::{Environment, Interpreter, Trail, Valuation};
-use crate::ir::{LocationId, LocationKind, Machine, MarkId, MarkKind, Model, Reading, Value};
+use crate::ir::{
+    Channel, Event, LocationId, LocationKind, Machine, Mark, MarkId, MarkKind, Model, Reading, Role, Value,
+};
 use crate::source::{Place, Sources};
 
 /// One state of a run of the reference interpreter.
@@ -32,6 +34,8 @@ pub struct TraceStep {
     pub is_hidden: bool,
     /// The state before had no step.
     pub is_repeat: bool,
+    /// The message that the step took.
+    pub consumed: Option<String>,
     pub outputs: Vec<String>,
     /// The atomic states that are active.
     pub active: Vec<String>,
@@ -130,10 +134,23 @@ impl<'a> Narrator<'a> {
         let model = self.interpreter.model;
         let marks = || trail.marks.iter().map(|&mark| &model.marks[mark]);
         let span = marks().find(|mark| mark.kind.is_action()).map_or(trail.span, |mark| mark.span);
+        let message = |name: &str, arguments: &[Value]| match arguments {
+            [] => name.to_owned(),
+            _ => format!("{name}{}", model.show(&Value::tuple(arguments.iter().cloned()))),
+        };
+        let consumed = |mark: &Mark| match &mark.kind {
+            MarkKind::Consumption { message: name } => Some(message(name, &trail.event.as_ref()?.fields)),
+            _ => None,
+        };
+        let output = |event: &Event| match &model.channels[event.channel] {
+            Channel { role: Role::Message, name, .. } => message(name.trim_end_matches('!'), &event.fields),
+            _ => model.show_event(event),
+        };
         TraceStep {
             event: trail.event.as_ref().map(|event| model.show_event(event)),
             is_hidden: trail.hidden,
-            outputs: trail.outputs.iter().map(|output| model.show_event(output)).collect(),
+            consumed: marks().find_map(consumed),
+            outputs: trail.outputs.iter().map(output).collect(),
             guesses: marks()
                 .filter(|mark| matches!(mark.kind, MarkKind::Guess { .. }))
                 .map(|m| m.label.clone())

@@ -7,8 +7,8 @@ use clap::{ArgMatches, Args, Command, CommandFactory, Parser, Subcommand};
 
 use crate::check::{self, FindingKind};
 use crate::design::{self, Notation};
-use crate::pending::props::Request;
-use crate::pending::{chart, csp_z, obgg, traces};
+use crate::front::props::Request;
+use crate::front::{chart, csp_z, obgg, traces};
 use crate::report::draw;
 use crate::testgen;
 use crate::translate::Target;
@@ -84,6 +84,12 @@ pub enum Verb {
     /// Draw a chart, a merged log, a grammar's objects, or the states of a small model
     #[command(after_help = "Example:\n  spectrans draw chart.scxml -o chart.svg")]
     Draw(Draw),
+    /// Serve an editor, on standard input and output
+    Lsp {
+        /// Changes nothing; some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  spectrans completions bash > ~/.local/share/bash-completion/completions/spectrans"
@@ -171,6 +177,9 @@ pub struct Check {
     /// Also show the states of each Z part where preconditions overlap, and where none holds
     #[arg(long)]
     pub preconditions: bool,
+    /// Also write a web page that steps through the counterexamples
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     #[command(flatten)]
     pub shaping: Shaping,
 }

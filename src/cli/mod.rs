@@ -19,8 +19,8 @@ use crate::bounds::Bounds;
 use crate::check::Status;
 use crate::design::{self, Design, Notation, Session};
 use crate::diagnostic::{Diagnostic, Reported};
+use crate::front::props::Request;
 use crate::front::{Requests, obgg};
-use crate::pending::props::Request;
 use crate::report::draw;
 
 pub mod codes {
@@ -92,6 +92,13 @@ impl Shell<'_> {
                 let picture = draw::draw(&design, &arguments.picture, output, &mut self.session)?;
                 self.write(output, &picture)
             }
+            Verb::Lsp { .. } => Ok(crate::lsp::serve().map_or_else(
+                |error| {
+                    terminal::complain(format!("{error}\n"));
+                    Status::Failure
+                },
+                |()| Status::Success,
+            )),
             Verb::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut arguments::command(), "spectrans", &mut script);

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use super::Shell;
 use super::arguments::Translate;
+use crate::back::cspm;
 use crate::check::Status;
 use crate::design::Notation;
 use crate::diagnostic::Reported;
-use crate::pending::cspm;
+use crate::front::csp_z;
 use crate::source::Span;
 use crate::translate::{Target, translate};
 
@@ -20,7 +21,7 @@ impl Shell<'_> {
     ) -> Result<Status, Reported> {
         let output = arguments.output.as_deref();
         if arguments.print_mappings {
-            return self.write(output, "");
+            return self.write(output, &cspm::mappings(&csp_z::toolkit_model()));
         }
         let target = arguments.to.or(output.and_then(Target::of)).unwrap_or(Target::home_of(notation));
         if arguments.mappings.is_some() && target != Target::Cspm {

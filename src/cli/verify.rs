@@ -6,7 +6,7 @@ use super::terminal::{self, Progress};
 use crate::check::{self, Checker, EngineName, Status};
 use crate::diagnostic::Reported;
 use crate::engine::Budget;
-use crate::report::{json, text};
+use crate::report::{html, json, text};
 
 /// Runs a search with a progress line.
 pub(super) fn watched<T>(checker: Checker<'_>, search: impl FnOnce(&Checker<'_>) -> T) -> T {
@@ -28,7 +28,11 @@ impl Shell<'_> {
             ..Checker::new(&arguments.engine)
         };
         let design = self.read(&arguments.files, arguments.common.from, &arguments.shaping, None)?;
+        arguments.report.iter().try_for_each(|path| self.refuse_if_input(path))?;
         let report = watched(checker, |checker| checker.check(&design, &mut self.session))?;
+        if let Some(path) = &arguments.report {
+            self.write(Some(path), &html::page(&report, &design, &self.session))?;
+        }
         match arguments.common.json {
             true => self.print_json(&json::report(&report, &self.session.sources))?,
             false => self.print(text::report(&report, &self.session.sources, terminal::style()))?,

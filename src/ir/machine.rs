@@ -236,6 +236,8 @@ pub enum MarkKind {
     Transition { from: LocationId, to: Vec<LocationId>, trigger: String },
     /// An operation, or a rule of a grammar.
     Operation,
+    /// The step takes a message, whose arguments are the fields of the step's event.
+    Consumption { message: String },
     /// A location becomes active.
     Entry(LocationId),
     /// Where a history leads when it has nothing to restore. No step need pass it.

@@ -87,6 +87,9 @@ pub fn step(step: &TraceStep) -> Value {
             object[key] = list.clone().into();
         }
     }
+    if let Some(message) = &step.consumed {
+        object["consumed"] = message.as_str().into();
+    }
     if step.is_hidden {
         object["hidden"] = true.into();
     }

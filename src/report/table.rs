@@ -69,8 +69,15 @@ pub fn changes(step: &TraceStep, before: Option<&TraceStep>) -> Vec<String> {
     let changed = changed
         .map(|(name, now)| format!("{name} = {}", if now.text.is_empty() { "\"\"" } else { &now.text }));
     let outputs = step.outputs.iter().map(|output| format!("sends {output}"));
-    let guesses = step.guesses.iter().map(|guess| format!("guesses {guess}"));
-    entered.chain(changed).chain(outputs).chain(guesses).map(|change| printable(&change)).collect()
+    let guesses = step.guesses.iter().map(|guess| format!("guess: {guess}"));
+    let consumed = step.consumed.iter().map(|message| format!("takes {message}"));
+    consumed
+        .chain(entered)
+        .chain(changed)
+        .chain(outputs)
+        .chain(guesses)
+        .map(|change| printable(&change))
+        .collect()
 }
 
 /// At least one line.

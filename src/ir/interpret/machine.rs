@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::operators::too_many;
-use super::{Environment, Interpreter, Locals, Step, System, Trail, Valuation};
+use super::{Environment, Interpreter, Locals, Step, System, Trail, Valuation, too_many_outcomes};
 use crate::ir::{
     Action, ErrorSite, Event, Lifetime, Machine, MachineId, Rule, Stmt, Value, VariableId, index_of,
 };
@@ -19,6 +19,14 @@ pub const NEVER_SETTLES: &str = "a step never settles: it loops for ever";
 
 /// The fuel that one more outcome of a step burns, besides copying the variables.
 const STEP_COST: usize = 16;
+
+/// The most fuel that the steps of one rule may burn, and the most outcomes that one block may have.
+/// Past either, the outcomes found so far are followed by a limit.
+const RULE_FUEL: u64 = 60_000_000;
+const MAX_OUTCOMES: usize = 4096;
+
+/// Past this many valuations in one step, ways to the same one count as one, whatever marks they passed.
+const MAX_TOLD_APART: usize = 1024;
 
 /// A machine with its arguments.
 #[derive(Clone)]
@@ -87,9 +95,12 @@ impl<'i> Instance<'i> {
         let trail = Trail { span: rule.span, hidden: rule.hidden, ..Trail::default() };
         let mut steps = Vec::new();
         let mut settling = Settling::default();
+        let reserve = self.interpreter.fuel().saturating_sub(RULE_FUEL);
+        self.interpreter.fuel.update(|fuel| fuel - reserve);
         for progress in self.apply(rule, variables, &trail) {
             self.settle(progress, &mut settling, &mut steps);
         }
+        self.interpreter.fuel.update(|fuel| fuel + reserve);
         steps
     }
 
@@ -98,7 +109,7 @@ impl<'i> Instance<'i> {
         self.interpreter.solve(&rule.clauses, &mut self.environment(variables), &mut |found| {
             let mut progress = Progress { variables: variables.to_vec(), trail: trail.clone(), error: None };
             let ready = found.and_then(|env| {
-                self.interpreter.burn(STEP_COST + variables.len())?;
+                self.interpreter.burn(STEP_COST + variables.iter().map(weight).sum::<usize>())?;
                 if let Some(action) = &rule.event {
                     progress.trail.event = Some(self.event(action, env)?);
                 }
@@ -138,9 +149,11 @@ impl<'i> Instance<'i> {
             return finish(progress.trail, Err(ErrorSite::fault(NEVER_SETTLES, span)));
         }
         for follower in followers {
-            if follower.error.is_some()
-                || search.visited.insert((follower.variables.clone(), follower.trail.clone()))
-            {
+            let mut trail = follower.trail.clone();
+            if search.visited.len() > MAX_TOLD_APART {
+                trail.marks = follower.trail.guesses(self.interpreter.model).take(1).collect();
+            }
+            if follower.error.is_some() || search.visited.insert((follower.variables.clone(), trail)) {
                 self.settle(follower, search, steps);
             }
         }
@@ -174,6 +187,10 @@ impl<'i> Instance<'i> {
                     Some(_) => next.push(progress),
                     None => self.execute(stmt, progress, locals, &mut next),
                 }
+            }
+            if let Some(last) = next.get_mut(MAX_OUTCOMES) {
+                last.error = Some(too_many_outcomes());
+                next.truncate(MAX_OUTCOMES + 1);
             }
             under_way = next;
         }
@@ -259,4 +276,9 @@ impl<'i> Instance<'i> {
         variables[index_of(id)] = value;
         Ok(())
     }
+}
+
+/// What it costs to keep a value in the record of a step's settling. Long queues are what hurts.
+fn weight(value: &Value) -> usize {
+    if let Value::Seq(items) = value { 1 + items.len().saturating_sub(16) * 64 } else { 1 }
 }

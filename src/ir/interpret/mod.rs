@@ -56,7 +56,7 @@ impl<'m> Interpreter<'m> {
     fn burn(&self, amount: usize) -> Result<(), ErrorSite> {
         self.fuel.set(self.fuel().saturating_sub(amount as u64));
         match self.fuel() {
-            0 => Err(ErrorSite::limit("a step has too many outcomes to list", Span::NONE)),
+            0 => Err(too_many_outcomes()),
             _ => Ok(()),
         }
     }
@@ -64,6 +64,13 @@ impl<'m> Interpreter<'m> {
     pub fn watched_by(self, watcher: Watcher<'m>) -> Self {
         Interpreter { watcher: Some(watcher), ..self }
     }
+}
+
+fn too_many_outcomes() -> ErrorSite {
+    ErrorSite::limit(
+        "a step is too long, or has too many outcomes, for the interpreter to follow",
+        Span::NONE,
+    )
 }
 
 /// A transition system.

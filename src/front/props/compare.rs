@@ -18,7 +18,14 @@ impl<'a> Resolver<'a> {
         let swapped = self.is_literal(left) && !self.is_literal(right);
         let (leader, follower) = if swapped { (right, left) } else { (left, right) };
         let first = self.term(leader, &Expectation::default())?;
-        let second = self.term(follower, &first.expectation())?;
+        let mut expected = first.expectation();
+        if let Kind::Quoted(text) = &follower.kind
+            && self.may_be_unknown(&first)
+            && !self.names.is_declared(text)
+        {
+            expected.words.push(text.clone());
+        }
+        let second = self.term(follower, &expected)?;
         let (first, second) = if swapped { (second, first) } else { (first, second) };
         let (left, right) = ((left, &first), (right, &second));
         match operator {
@@ -46,9 +53,9 @@ impl<'a> Resolver<'a> {
                 ways.extend(holds.map(|holds| vec![*left_case, *right_case, holds]));
             }
         }
-        let is_unknown = |term: &Term| term.expectation().is_empty();
+
         let is_name = |term: &Term| term.values.is_empty() && operator == Binary::Equal;
-        if ways.is_empty() && ![left, right].iter().any(|term| is_unknown(term) || is_name(term)) {
+        if ways.is_empty() && ![left, right].iter().any(|term| self.may_be_unknown(term) || is_name(term)) {
             let message =
                 if operator == Binary::Equal { "these can never be equal" } else { "these have no order" };
             let diagnostic = [(left_node, left), (right_node, right)].iter().fold(

@@ -199,7 +199,7 @@ impl<'a> Resolver<'a> {
         let exprs = &mut self.model.exprs;
         let cases = term.values.iter().filter(|(_, value)| value.ty == Type::Bool);
         let cases: Vec<_> = cases.map(|(case, value)| exprs.and(*case, value.expr)).collect();
-        if cases.is_empty() && !term.expectation().is_empty() {
+        if cases.is_empty() && !self.may_be_unknown(&term) {
             let diagnostic = self.mismatch(node, &term, "a condition");
             return self.fail(diagnostic.hint("compare it with something"));
         }

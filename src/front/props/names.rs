@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::codes;
 use super::resolver::{Resolved, Resolver, all};
 use super::term::{Expectation, Term, Typed};
@@ -85,7 +87,10 @@ impl<'a> Resolver<'a> {
     /// the value; bare, it is the variable, if that has named values too.
     pub fn named(&mut self, node: &'a Node, expected: &Expectation) -> Resolved<Option<Term>> {
         let Some(name) = node.spelling() else { return Ok(None) };
-        let value = self.expected_value(&name, expected);
+        // An accent can be typed in two ways, and logs keep the composed one.
+        let value = self
+            .expected_value(&name, expected)
+            .or_else(|| self.expected_value(&name.nfc().collect::<String>(), expected));
         let has_names = |term: &Term| {
             !term.words.is_empty() || term.values.iter().any(|(_, value)| matches!(value.ty, Type::Enum(_)))
         };

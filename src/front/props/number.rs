@@ -58,7 +58,7 @@ impl<'a> Resolver<'a> {
         let term = self.term(node, &Expectation::of(&Type::INT))?;
         let mut cases = term.values.iter().filter(|(_, value)| matches!(value.ty, Type::Int(_))).cloned();
         let Some((mut applies, mut number)) = cases.next() else {
-            if !term.expectation().is_empty() {
+            if !self.may_be_unknown(&term) {
                 return self.fail(self.mismatch(node, &term, "a number"));
             }
             proviso.rely_on(&term, self.model.exprs.bool(false));

@@ -6,7 +6,7 @@ use super::codes;
 use super::formula::{Part, Setting};
 use super::names::Names;
 use super::script::{Logic, Script, Statement};
-use super::term::{Expectation, Truth};
+use super::term::{Expectation, Term, Truth};
 use super::token::one_line;
 use super::tree::{Kind, Node};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Reported};
@@ -91,6 +91,11 @@ impl<'a> Resolver<'a> {
 
     pub fn text(&self, span: Span) -> String {
         one_line(self.sources.snippet(span))
+    }
+
+    /// Whether the model may not know the term's value, which could then be of any type.
+    pub fn may_be_unknown(&self, term: &Term) -> bool {
+        !self.unknowns.is_empty() && self.model.exprs.as_bool(term.missing) != Some(false)
     }
 
     /// Counts `amount` towards the statement's size.

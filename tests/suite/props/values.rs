@@ -58,6 +58,16 @@ fn names_compare_by_their_spelling() {
 }
 
 #[test]
+fn an_accent_may_be_typed_either_way() {
+    expect(
+        "a.csv",
+        "state\nn\u{e3}o\n",
+        "",
+        &[("fails", "invariant state != 'na\u{303}o'"), ("holds", "invariant state = n\u{e3}o")],
+    );
+}
+
+#[test]
 fn sequences_and_events_with_values() {
     expect(
         "a.cspz",
@@ -123,8 +133,9 @@ fn tuples_functions_and_tagged_values() {
 #[test]
 fn an_unknown_value_never_makes_a_property_hold() {
     let chart = r#"<scxml xmlns="http://www.w3.org/2005/07/scxml" version="1.0" datamodel="ecmascript">
-        <datamodel><data id="x" expr="0"/></datamodel>
-        <state id="a"><transition event="read" target="b"><assign location="x" expr="sensor()"/></transition></state>
+        <datamodel><data id="x" expr="0"/><data id="y"/></datamodel>
+        <state id="a"><transition event="read" target="b"><assign location="x" expr="sensor()"/>
+          <assign location="y" expr="other()"/></transition></state>
         <state id="b"/></scxml>"#;
     expect(
         "a.scxml",
@@ -134,7 +145,9 @@ fn an_unknown_value_never_makes_a_property_hold() {
             ("unknown", "invariant x = 0"),
             ("unknown", "invariant x != 5"),
             ("unknown", "ltl !F x = 5"),
-            ("holds", "invariant In(a) -> x = 0"),
+            ("unknown", "invariant x != 'failed' & x != true"),
+            ("unknown", "invariant In(b) -> y > 3 | y + 1 = 2 | y"),
+            ("holds", "invariant In(a) -> x = 0 & y = undefined"),
             ("fails", "invariant x = 1"),
         ],
     );

@@ -13,4 +13,5 @@ crate::codes! {
     NEVER_EQUAL = "P010", "A quoted value is one that the other side never takes";
     ZERO_DIVISOR = "P011", "A divisor in a property is, or may be, zero";
     SHADOWED = "P012", "A word of the property language, or a definition, hides a variable";
+    EMPTY = "P013", "A file of properties is empty";
 }

@@ -203,8 +203,8 @@ impl<'a> Resolver<'a> {
             let diagnostic = self.mismatch(node, &term, "a condition");
             return self.fail(diagnostic.hint("compare it with something"));
         }
-        let holds = exprs.any(cases);
-        Ok(Truth::unless_missing(exprs, holds, term.missing))
+        let holds = self.model.exprs.any(cases);
+        Ok(Truth::unless_missing(&mut self.model.exprs, holds, term.missing))
     }
 
     fn rise(&mut self, node: &'a Node, arguments: &'a [Node]) -> Resolved<Part> {

@@ -151,6 +151,10 @@ impl Reader<'_, '_> {
     fn file(&mut self, file: FileId) {
         let text = self.cx.sources.text(file);
         let tokens = lex(&text);
+        if tokens.is_empty() {
+            let message = format!("`{}` holds no property", self.cx.sources.name(file));
+            self.cx.diagnostics.push(Diagnostic::warning(codes::EMPTY, message));
+        }
         let mut starts: Vec<_> =
             (0..tokens.len()).filter(|&index| starts_statement(&text, &tokens, index)).collect();
         starts.push(tokens.len());

@@ -72,6 +72,11 @@ ctl d := constrained_chain(ready, n = 0, n = 3, mode = idle)
 
 #[test]
 fn warnings_and_notes() {
+    on_log("empty", "-- nothing yet\n", 0);
+    let both = Sandbox::with("a.csv", "mode,idle\nidle,no\n");
+    both.run(&["check", "a.csv", "--invariant", "mode != idle"])
+        .exits(0)
+        .snapshot("props", "variable_or_value");
     on_log("warnings", "define ready := n = 0\ninvariant a := mode != \"bussy\" & (ready | 6 / n = 2)\n", 0);
 }
 

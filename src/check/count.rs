@@ -30,6 +30,7 @@ pub fn count(
 ) -> Result<Statistics, Reported> {
     let mut model = source.clone();
     model.properties.clear();
+    model.machines.values_mut().for_each(|machine| machine.observables.clear());
     let core = match checker.options.engine {
         EngineName::Reference => None,
         // Processes that have no core can still be counted, slowly.

@@ -82,6 +82,7 @@ pub fn check(
 ) -> Result<Checked, Reported> {
     let questions = Questions::add_to(&mut model);
     let mut sliced = model.clone();
+    sliced.machines.values_mut().for_each(|machine| machine.observables.clear());
     slice::keep_what_properties_need(&mut sliced);
     let sliced = prepare::sized(sliced, diagnostics)?;
     let lowered = prepare::lowered(&sliced, diagnostics)?;

@@ -48,6 +48,8 @@ pub struct Core {
     pub repeat: Block,
     /// Whether a state with no step is `end`.
     pub finished: TermId,
+    /// The source's variables that have no slot of their own, for readers of a printed file.
+    pub views: Vec<View>,
     pub properties: Vec<Property>,
     pub fairness: Vec<TermId>,
     /// Properties that the core cannot carry; a printer names them in its header.
@@ -159,6 +161,13 @@ pub struct Property {
     /// As the user wrote it.
     pub text: String,
     pub claim: Temporal<TermId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct View {
+    pub name: String,
+    pub scope: ScopeId,
+    pub value: TermId,
 }
 
 /// A property that a target does not get, and why.

@@ -24,6 +24,7 @@ use crate::ir::interpret::Interpreter;
 use crate::ir::{
     Block, ExprId, FreeLocals, FunctionId, Lifetime, MachineId, Model, ProcedureId, TableId, Value,
 };
+use crate::ir::{Expr, Reading};
 use crate::source::Span;
 
 /// Past this many terms, or this many evaluations, a model is refused.
@@ -79,6 +80,7 @@ pub(super) fn scalarize(
         this.core.settling = Some(Settling { rules: settle, limit, error });
     }
     this.core.repeat = this.body(repeat, Frame::default());
+    this.views();
     this.properties();
     this.refusal.map_or(Ok((this.core, this.layouts)), Err)
 }
@@ -103,6 +105,7 @@ impl<'m> Scalarizer<'m> {
             rules: Vec::new(),
             settling: None,
             repeat: Vec::new(),
+            views: Vec::new(),
             properties: Vec::new(),
             fairness: Vec::new(),
             omitted: Vec::new(),
@@ -126,6 +129,22 @@ impl<'m> Scalarizer<'m> {
             work: 0,
             span: Span::NONE,
             refusal: None,
+        }
+    }
+
+    fn views(&mut self) {
+        let machine = &self.model.machines[self.machine];
+        for observable in &machine.observables {
+            if let [(_, Reading::Value { expr, .. })] = observable.cases[..]
+                && matches!(self.model.exprs[expr], Expr::Lookup(..))
+                && let Symbol::Scalar(value) = self.evaluate(expr, &mut Frame::default())
+            {
+                self.core.views.push(core::View {
+                    name: observable.name.clone(),
+                    scope: machine.scope,
+                    value,
+                });
+            }
         }
     }
 

@@ -28,6 +28,7 @@ pub fn empty() -> Core {
         rules: Vec::new(),
         settling: None,
         repeat: Vec::new(),
+        views: Vec::new(),
         properties: Vec::new(),
         fairness: Vec::new(),
         omitted: Vec::new(),

@@ -8,8 +8,16 @@ const WIDEST_DECLARED: u128 = 1 << 32;
 /// One hole, and what has been seen in it.
 #[derive(Clone, Copy, Debug)]
 pub enum Hole {
-    Range { declared: Option<Interval>, seen: Option<Interval>, in_collection: bool },
-    Capacity { seen: u32 },
+    Range {
+        declared: Option<Interval>,
+        seen: Option<Interval>,
+        in_collection: bool,
+    },
+    /// A sequence has a slot for each place, where a bag only counts.
+    Capacity {
+        seen: u32,
+        takes_slots: bool,
+    },
 }
 
 fn is_open(range: Option<Interval>) -> bool {
@@ -24,7 +32,7 @@ pub fn holes(ty: &Type) -> Vec<Hole> {
                 found.push(Hole::Range { declared, seen: None, in_collection })
             }
             Type::Seq { capacity: None, .. } | Type::Bag { capacity: None, .. } => {
-                found.push(Hole::Capacity { seen: 0 })
+                found.push(Hole::Capacity { seen: 0, takes_slots: matches!(ty, Type::Seq { .. }) })
             }
             _ => {}
         }
@@ -49,7 +57,7 @@ pub fn widen(ty: &Type, value: &Value, holes: &mut [Hole]) -> bool {
         (
             Type::Seq { capacity: None, .. } | Type::Bag { capacity: None, .. },
             _,
-            Some(Hole::Capacity { seen }),
+            Some(Hole::Capacity { seen, .. }),
         ) => {
             let needed = match value {
                 Value::Seq(items) => items.len() as u32,
@@ -112,7 +120,7 @@ fn fill_from(ty: &Type, holes: &mut impl Iterator<Item = Hole>, filler: &mut imp
             return Type::Int(filler.range(declared, seen, in_collection).map(within).or(declared));
         }
         Type::Seq { capacity: None, .. } | Type::Bag { capacity: None, .. } => {
-            if let Some(Hole::Capacity { seen }) = holes.next() {
+            if let Some(Hole::Capacity { seen, .. }) = holes.next() {
                 capacity = filler.capacity(seen);
             }
         }

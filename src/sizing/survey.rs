@@ -10,7 +10,7 @@ use crate::ir::interpret::process::Processes;
 use crate::ir::interpret::{Interpreter, NEVER_SETTLES, System, explore};
 use crate::ir::{Claim, ErrorKind, ErrorSite, Model, ProcessId, Test, Value, VariableId};
 
-/// A sequence or a bag that outgrows this is taken to grow for ever.
+/// A sequence that outgrows this is taken to grow for ever.
 const LONGEST: u32 = 48;
 
 /// The least fuel that a state is taken to cost.
@@ -77,7 +77,7 @@ fn is_huge(hole: &Hole) -> bool {
         Hole::Range { seen, .. } => {
             seen.is_some_and(|seen| i32::try_from(seen.low).and(i32::try_from(seen.high)).is_err())
         }
-        Hole::Capacity { seen } => seen > LONGEST,
+        Hole::Capacity { seen, takes_slots } => takes_slots && seen > LONGEST,
     }
 }
 

@@ -5,7 +5,7 @@ use super::errors::Outcome;
 use super::form::Form;
 use super::z::emit::solve::Setting;
 use super::z::machine::Built;
-use super::z::roles::{Declared, named};
+use super::z::roles::{Declared, idle_state, named};
 use super::z::tables::Scope;
 use super::{Options, codes};
 use crate::diagnostic::Diagnostic;
@@ -20,11 +20,10 @@ impl Compiler<'_> {
         let state = match (options.state.as_deref(), main) {
             (Some(name), _) => named(&schemas, name, "--state", codes::STATE)?,
             (None, Some(name)) => named(&schemas, name, "--main", codes::STATE)?,
-            (None, None) => self.find_state(&schemas, &schemas, init, "choose one with `--state NAME`")?.ok_or_else(|| {
-                let error = Diagnostic::error(codes::STATE, "no schema has operations, so the state cannot be told");
-                let error = error.hint("an operation includes `\\Delta S` or `\\Xi S`, and has only inputs and outputs besides");
-                if schemas.is_empty() { error } else { error.hint("or name the state with `--state NAME`") }
-            })?,
+            (None, None) => {
+                let found = self.find_state(&schemas, &schemas, init, "choose one with `--state NAME`")?;
+                found.or_else(|| idle_state(&schemas)).ok_or_else(|| no_state(&schemas))?
+            }
         };
         let init = init.map_or_else(
             || self.find_init(&schemas, state, "choose one with `--init NAME`"),
@@ -117,4 +116,14 @@ impl Compiler<'_> {
         self.add_rules(built, operation, channel, branches.into_iter().map(with_event).collect());
         Ok(())
     }
+}
+
+fn no_state(schemas: &[Declared]) -> Diagnostic {
+    if schemas.is_empty() {
+        return Diagnostic::error(codes::STATE, "this document has no schemas, so it has no state")
+            .hint("Z is read from the environments `schema`, `zed`, `axdef`, `gendef` and `syntax`");
+    }
+    Diagnostic::error(codes::STATE, "no schema has operations, so the state cannot be told")
+        .hint("an operation includes `\\Delta S` or `\\Xi S`, and has only inputs and outputs besides")
+        .hint("or name the state with `--state NAME`")
 }

@@ -51,7 +51,7 @@ impl<'a> Compiler<'a> {
         let is_document = self.script.specs.is_empty()
             && processes.is_empty()
             && self.model.properties.is_empty()
-            && !self.script.paragraphs.is_empty();
+            && (self.script.has_prose || !self.script.paragraphs.is_empty());
         let chosen = match main {
             _ if is_document && !z_sound => Ok(()),
             _ if is_document => self.document(options, main.map(|(name, _)| name)),

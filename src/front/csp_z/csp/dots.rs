@@ -182,7 +182,7 @@ impl<'a> Compiler<'a> {
         field.set
     }
 
-    fn complete(&mut self, mut parts: Vec<Part>, span: Span) -> Outcome<Completion> {
+    pub fn complete(&mut self, mut parts: Vec<Part>, span: Span) -> Outcome<Completion> {
         let (mut clauses, mut supplied) = (Vec::new(), Vec::new());
         while let Some(field) = self.wanted(&parts)? {
             let from = self.open(&field);
@@ -190,7 +190,33 @@ impl<'a> Compiler<'a> {
             supplied.push(value.clone());
             self.push(&mut parts, Part::Value(value), span)?;
         }
-        Ok(Completion { clauses, supplied, whole: self.joined(Sort::Dotted, &values_of(&parts)) })
+        let whole = self.joined(Sort::Dotted, &values_of(&parts));
+        self.keep_fitting(whole.expr, &mut clauses)?;
+        Ok(Completion { clauses, supplied, whole })
+    }
+
+    /// In `c.A?x`, the field of `c` may hold only some values of `A`. Requires the draws to fit it, and
+    /// tells whether the value has a field that is drawn.
+    pub fn keep_fitting(&mut self, value: ExprId, clauses: &mut Vec<Clause>) -> Outcome<bool> {
+        let (head, parts) = match self.model.exprs[value].clone() {
+            ir::Expr::Checked { value, .. } => return self.keep_fitting(value, clauses),
+            ir::Expr::Build(Shape::Event(channel), parts) => (Head::Channel(channel), parts),
+            ir::Expr::Build(Shape::Variant(tag), parts) => (Head::Constructor(tag), parts),
+            _ => return Ok(false),
+        };
+        let mut drawn = false;
+        for (mut part, field) in parts.into_iter().zip(&*self.head_fields(head)?) {
+            if let ir::Expr::Checked { value, .. } = self.model.exprs[part] {
+                part = value;
+            }
+            let nested = self.keep_fitting(part, clauses)?;
+            if nested && !matches!(self.model.exprs[field.set], ir::Expr::Values(_)) {
+                clauses.push(Clause::require(self.binary(Binary::Member, part, field.set)));
+            }
+            let draws = |clause: &Clause| matches!(*clause, Clause::Draw { local, from } if from == field.set && self.model.exprs[part] == ir::Expr::Local(local));
+            drawn |= nested || clauses.iter().any(draws);
+        }
+        Ok(drawn)
     }
 
     pub fn completion(&mut self, item: Item<'a>, span: Span) -> Outcome<Completion> {

@@ -78,11 +78,17 @@ impl<'a> Group<'a> {
             }
             return Ok(());
         };
+        let apart = self.definitions.last().is_some_and(|(last, _)| *last != name);
         let arities: Vec<usize> = lists.iter().map(|list| list.len()).collect();
         let definition =
             self.definitions.entry(name).or_insert_with(|| Definition::new(name, span, arities.clone()));
         if !definition.clauses.is_empty() && (arities.is_empty() || definition.arities.is_empty()) {
             return Err(duplicate(name, span, definition.span));
+        }
+        if !definition.clauses.is_empty() && apart {
+            return Err(
+                duplicate(name, span, definition.span).hint("the clauses of a function stand together")
+            );
         }
         if definition.arities != arities {
             let count = |arities: &[usize]| counted(arities.iter().sum(), "parameter");

@@ -48,6 +48,7 @@ impl<'a> Compiler<'a> {
             }
         }
         let event = self.event(read.parts, span)?;
+        self.keep_fitting(event, if read.clauses.is_empty() { &mut chosen } else { &mut read.clauses })?;
         let mut then = self.process(then, &read.env)?;
         if !read.checks.is_empty() {
             let condition = self.model.exprs.all(read.checks);

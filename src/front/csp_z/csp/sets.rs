@@ -172,9 +172,9 @@ impl<'a> Compiler<'a> {
                     self.push(&mut parts, Part::Value(value), operand.span)?;
                 }
             }
-            let value = self.dotted_value(parts, variant.span)?;
-            self.expect(&value.ty, &ty, variant.span)?;
-            sets.push(self.set_of(clauses, value.expr));
+            let rest = self.complete(parts, variant.span)?;
+            self.expect(&rest.whole.ty, &ty, variant.span)?;
+            sets.push(self.set_of([clauses, rest.clauses].concat(), rest.whole.expr));
         }
         Ok(Field { ty, set: self.combine(Binary::Union, &sets), extent: Extent::Finite })
     }

@@ -91,6 +91,9 @@ const LOOKS: &[&str] = &[
     "ensuremath",
 ];
 
+/// Letters that start the names of framing schemas.
+const GREEK: &[&str] = &["Phi", "Psi", "Gamma", "Theta", "Lambda", "Pi", "Sigma", "Omega"];
+
 /// Commands that are dropped with their argument.
 const ASIDES: &[&str] = &[
     "hspace", "vspace", "label", "Label", "index", "phantom", "hphantom", "comment", "zcomment", "footnote",
@@ -204,14 +207,23 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    /// `\Delta` and `\Xi` are part of the name that follows them.
+    /// `\Delta`, `\Xi` and the like are part of the name that follows them. A space marks those two.
     fn name(&mut self, start: usize, name: &str) {
-        let is_greek = |(_, token, _): &mut Spanned| matches!(token, Token::Word(word) if matches!(&*word.text, r"\Delta" | r"\Xi"));
-        match self.tokens.pop_if(is_greek) {
-            Some((start, Token::Word(greek), _)) => {
-                self.push(start, Token::word(&format!("{} {name}", greek.text), Class::Name))
+        let joint = |(_, token, _): &Spanned| match token {
+            Token::Word(word) if matches!(&*word.text, r"\Delta" | r"\Xi") => Some(format!("{} ", word.text)),
+            Token::Word(word) => match word.text.rsplit_once('\\') {
+                Some((before, greek)) if GREEK.contains(&greek) => Some(format!("{before}{greek}")),
+                _ => None,
+            },
+            _ => None,
+        };
+        let follows = self.words.token(name).class() == Some(Class::Name);
+        match self.tokens.last().and_then(joint).filter(|_| follows) {
+            Some(joint) => {
+                let start = self.tokens.pop().map_or(start, |(start, ..)| start);
+                self.push(start, Token::word(&format!("{joint}{name}"), Class::Name));
             }
-            _ => self.push_word(start, name),
+            None => self.push_word(start, name),
         }
     }
 

@@ -41,7 +41,9 @@ impl Reader<'_> {
     /// Reads the environment that begins at `at`, and moves past it. Only Z environments have paragraphs.
     pub fn environment(&mut self, at: &mut usize) -> Outcome<Vec<Paragraph>> {
         let start = *at;
-        *at += r"\begin".len();
+        *at +=
+            if self.text[start..].starts_with(r"\begin[disabled]") { r"\begin[disabled]" } else { r"\begin" }
+                .len();
         let (name, rest) = group(self.text[*at..].trim_start()).unwrap_or(("", &self.text[*at..]));
         let rest = rest.strip_prefix("[disabled]").unwrap_or(rest);
         *at = self.text.len() - rest.len();

@@ -143,7 +143,7 @@ impl Run {
                 Class::Number => Kind::Number(text.parse().map_err(|_| too_large(start))?),
                 Class::Not => Kind::Not(self.climb(Level::And, depth)?.into()),
                 Class::Pre => Kind::Pre(self.climb(Level::And, depth)?.into()),
-                Class::Theta => Kind::Theta(self.climb(Level::Application, depth)?.into()),
+                Class::Theta => Kind::Theta(self.schema_reference(depth)?.into()),
                 Class::PrefixRelation => {
                     Kind::Relation(self.ident(&text), vec![self.climb(Level::Relation, depth)?.into()])
                 }
@@ -155,6 +155,23 @@ impl Run {
             Piece::Suffix(..) => return Err(syntax("this needs a relation before it", start)),
         };
         Ok(Expr { kind, span: start.to(self.last) })
+    }
+
+    /// A name with its brackets and decorations, but not with a selection.
+    fn schema_reference(&mut self, depth: usize) -> Outcome<Expr> {
+        if depth > MAX_NESTING {
+            return Err(too_deep(self.last));
+        }
+        let mut reference = self.operand(depth + 1)?;
+        for _ in 0..MAX_NESTING {
+            let belongs = |(_, piece): &(Span, Piece)| {
+                matches!(piece, Piece::Square(_) | Piece::Word(Word { class: Class::Stroke, .. }))
+            };
+            let Some((last, piece)) = self.pieces.next_if(belongs) else { break };
+            self.last = last;
+            reference = Expr { span: reference.span.to(last), kind: self.extend(reference, piece, depth)? };
+        }
+        Ok(reference)
     }
 
     fn extend(&mut self, left: Expr, piece: Piece, depth: usize) -> Outcome<Kind> {

@@ -16,6 +16,8 @@ pub enum Found {
     Environment,
     /// `\input` or `\include`, and the name of its file.
     Input(Range<usize>),
+    /// The sections that a section of ISO Z builds on.
+    Parents(Range<usize>),
     LineStart,
     End,
 }
@@ -56,7 +58,9 @@ pub fn next_in_prose(text: &str, at: &mut usize, reads_hidden: bool, words: &mut
             unchecked |= directive.is_some_and(|directive| directive.starts_with("unchecked"));
             directive.into_iter().for_each(|directive| obey(directive, words));
             let hides_z = reads_hidden
-                && directive.is_some_and(|directive| directive.trim_start().starts_with(r"\begin"));
+                && directive.is_some_and(|rest| {
+                    rest.starts_with([' ', '\t']) && rest.trim_start().starts_with(r"\begin")
+                });
             *at += if hides_z { 2 } else { line.len() };
             continue;
         }
@@ -64,7 +68,8 @@ pub fn next_in_prose(text: &str, at: &mut usize, reads_hidden: bool, words: &mut
             &rest[1..rest[1..].find(|c: char| !c.is_ascii_alphabetic()).map_or(rest.len(), |end| end + 1)];
         let after = &rest[1 + name.len()..];
         let offset_of = |rest: &str| text.len() - rest.len();
-        let argument = group(after.trim_start_matches(' ')).unwrap_or(("", after));
+        let argument =
+            group(after.trim_start_matches("[disabled]").trim_start_matches(' ')).unwrap_or(("", after));
         *at = match (name, argument) {
             ("begin", (environment, _)) if Z_ENVIRONMENTS.contains(&environment) && !unchecked => {
                 return Found::Environment;
@@ -76,6 +81,10 @@ pub fn next_in_prose(text: &str, at: &mut usize, reads_hidden: bool, words: &mut
                 rest.find(&format!("\\end{{{environment}}}")).map_or(text.len(), |end| offset_of(rest) + end)
             }
             ("end", ("document", _)) => break,
+            ("parents", _) => {
+                *at = offset_of(after) + after.find(r"\end").unwrap_or(0);
+                return Found::Parents(offset_of(after)..*at);
+            }
             ("input" | "include", (file, rest)) if !file.is_empty() => {
                 *at = offset_of(rest);
                 return Found::Input(*at - 1 - file.len()..*at - 1);

@@ -141,7 +141,7 @@ impl<'a> Lexer<'a> {
     /// The tokens of the next declaration; none if it only gives a type. It is passed even on an error.
     pub fn declaration(&mut self) -> Result<Vec<Spanned>, Diagnostic> {
         let (mut tokens, mut open): (Vec<Spanned>, Vec<Token>) = Default::default();
-        // Where the tokens of each open `let`'s present definition start, and whether it only gives a type.
+        // Where the tokens of each open `let`'s present definition start, and whether it defines nothing.
         let mut definitions = vec![(0, false)];
         let mut error = None;
         let mut previous = None;
@@ -196,6 +196,7 @@ impl<'a> Lexer<'a> {
                     *typing |=
                         tokens[*first..].iter().all(|token| matches!(token.1, Token::Name | Token::Comma));
                 }
+                (Token::Import, Some((_, typing))) if in_let => *typing = true,
                 (Token::Let, _) => definitions.push((tokens.len() + 1, false)),
                 (Token::Within, _) if in_let => drop(definitions.pop()),
                 _ => {}
@@ -240,7 +241,7 @@ impl<'a> Lexer<'a> {
             let after = after.trim_start_matches([' ', '\t']);
             after.starts_with('=') && !after.starts_with("==") && !after.starts_with("=>")
         };
-        next.is_ok_and(Token::is_declaration_keyword)
+        next.is_ok_and(|next| next.is_declaration_keyword() && (next != Token::Import || open.is_empty()))
             || self.rest().starts_with("end_spec")
             || (next == Ok(Token::Name) && defines() && !open.contains(&Token::Let))
     }

@@ -34,6 +34,8 @@ pub type Place = Option<usize>;
 #[derive(Debug, Default)]
 pub struct Script {
     pub files: Vec<String>,
+    /// Some file is LaTeX, with prose around its Z.
+    pub has_prose: bool,
     pub specs: Vec<Spec>,
     pub declarations: Vec<(Place, Declaration)>,
     pub paragraphs: Vec<(Place, Paragraph)>,
@@ -74,6 +76,7 @@ impl Reader {
         self.script.files.push(path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         let text = cx.sources.text(file);
         let document = latex::is_document(path, &text);
+        self.script.has_prose |= document;
         let mixed = document && text.lines().any(|line| ends_spec(line.trim_start()).is_some());
         let lexer = Lexer { text: &text, file, at: 0 };
         let mut source =
@@ -135,6 +138,19 @@ impl Reader {
             Found::End => return Ok(false),
             Found::LineStart => {}
             Found::Environment => self.environment(source, cx)?,
+            Found::Parents(list) => {
+                for name in
+                    source.lexer.text[list.clone()].split(',').map(|name| name.trim().replace("\\_", "_"))
+                {
+                    let is_here = source.has_section(&name) || name.ends_with("toolkit") || name == "prelude";
+                    let mut files = ["tex", "zed"]
+                        .into_iter()
+                        .map(|extension| source.path.with_file_name(format!("{name}.{extension}")));
+                    if let Some(path) = files.find(|path| !is_here && cx.loader.open(path).is_ok()) {
+                        self.file(&path, source.span(list.clone()), cx);
+                    }
+                }
+            }
             Found::Input(name) => {
                 let mut path = source.path.with_file_name(source.lexer.text[name.clone()].trim());
                 if path.extension().is_none() {
@@ -298,6 +314,13 @@ impl Source<'_> {
         let length =
             length.ok_or_else(|| syntax("this bracket is never closed", self.span(start..start + 1)))?;
         Ok(start + 1..start + length)
+    }
+
+    fn has_section(&self, name: &str) -> bool {
+        let headings = self.lexer.text[..self.lexer.at].split(r"\SECTION").skip(1);
+        headings
+            .into_iter()
+            .any(|rest| split_name(rest.trim_start_matches([' ', '~', '\\'])).0.replace("\\_", "_") == name)
     }
 
     /// Whether a line of a document that has specs in it is CSP_Z, and not prose.

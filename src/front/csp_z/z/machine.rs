@@ -114,28 +114,37 @@ impl<'a> Compiler<'a> {
         let (invariant, primed) = (self.opened_all(&state.conjuncts)?, state.decorated("'"));
         let mut forms = self.type_forms(&[loose.clone(), state.variables()].concat());
         self.narrow(&mut forms, &[axioms.clone(), invariant.clone()].concat(), &scope, true);
-        let (before, mut variables) = (scope.clone(), Vec::new());
-        for (next, (name, form)) in loose.iter().cloned().chain(primed.variables()).zip(forms) {
+        let mut initial =
+            init.map_or_else(Schema::default, |init| as_after_state(&init.schema, &state, init.span));
+        self.merge(&mut initial, primed.clone(), span)?;
+        let next = [loose.clone(), primed.variables()].concat();
+        let fixed = next.iter().map(|variable| variable.name.clone()).zip(forms.values().cloned()).collect();
+        let conjuncts = [axioms.clone(), self.opened_all(&initial.conjuncts)?].concat();
+        let setting = Setting { explains: true, ..Setting::default() };
+        let starts = self.solve_all(
+            &[loose.clone(), initial.variables()].concat(),
+            fixed,
+            conjuncts,
+            &scope,
+            setting,
+        )?;
+        // A loose constant keeps the value that it starts with, and that may bound the state.
+        for constant in &loose {
+            let taken = starts
+                .iter()
+                .fold(Form::Nothing, |all, start| all.join(&start.scope.values[&constant.name].0.form));
+            forms[&constant.name] = forms[&constant.name].narrowed(&taken);
+        }
+        self.narrow(&mut forms, &invariant, &scope, true);
+        let mut variables = Vec::new();
+        for (next, (name, form)) in next.into_iter().zip(forms) {
             let id = self.declare_variable(machine, &name, next.span, &form);
             scope.values.insert(name, (Val::new(self.model.exprs.variable(id), form.clone()), Vec::new()));
             variables.push((next, id, form));
         }
-        let mut initial =
-            init.map_or_else(Schema::default, |init| as_after_state(&init.schema, &state, init.span));
-        self.merge(&mut initial, primed, span)?;
-        let conjuncts = [axioms.clone(), self.opened_all(&initial.conjuncts)?].concat();
-        let setting = Setting { explains: true, ..Setting::default() };
-        let branches = self.branches(
-            &[loose.clone(), initial.variables()].concat(),
-            &variables,
-            Forms::new(),
-            conjuncts,
-            &before,
-            setting,
-        )?;
         let (name, span) = init.map_or(("Init".into(), span), |init| (init.name.to_string(), init.span));
-        self.model.machines[machine].start =
-            self.start_rule(Rule::new(name, span, self.model.machines[machine].scope), branches);
+        let rule = Rule::new(name, span, self.model.machines[machine].scope);
+        self.model.machines[machine].start = self.start_rule(rule, branches(starts, &variables));
         let closed = self
             .z
             .axioms
@@ -161,10 +170,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn declare_variable(&mut self, machine: MachineId, name: &Name, span: Span, form: &Form) -> VariableId {
-        let name = self.name_text(name);
+        let (is_constant, name) = (matches!(name, Name::Global(_)), self.name_text(name));
         // Sizing applies an option only to a variable whose type leaves room for it.
         let ty = match self.given(&name, form) {
             (None, None) => form.export(),
+            _ if is_constant && form.is_finite() => form.export(),
             given => unbounded(form, given.0.is_some(), given.1.is_some()).export(),
         };
         let initial = self.model.simplest(&ty).unwrap_or(ir::Value::Bool(false));
@@ -176,26 +186,19 @@ impl<'a> Compiler<'a> {
     }
 
     /// `fixed` has the forms that the caller has chosen for some of the unknowns.
-    fn branches(
+    fn solve_all(
         &mut self,
         unknowns: &[Variable],
-        state: &[(Variable, VariableId, Form)],
-        mut fixed: Forms,
+        fixed: Forms,
         conjuncts: Vec<Term>,
         scope: &Scope,
         setting: Setting,
-    ) -> Outcome<Vec<Branch>> {
-        fixed.extend(state.iter().map(|(variable, _, form)| (variable.name.clone(), form.clone())));
+    ) -> Outcome<Vec<Solution>> {
         let mut problem =
             Problem::new(unknowns, self.type_forms(unknowns), conjuncts, scope, Rc::new(setting));
         self.narrow(&mut problem.forms, &problem.pending, scope, false);
         problem.forms.extend(fixed);
-        let branch = |solution: Solution| {
-            let updates =
-                state.iter().map(|(variable, id, _)| (*id, solution.scope.values[&variable.name].0.expr));
-            Branch { updates: updates.collect(), solution }
-        };
-        Ok(self.solve(problem)?.into_iter().map(branch).collect())
+        self.solve(problem)
     }
 
     /// The state's invariant holds after it. What it does not declare of the next state stays as it is.
@@ -203,7 +206,7 @@ impl<'a> Compiler<'a> {
         &mut self,
         built: &Built,
         operation: &Declared,
-        forms: Forms,
+        mut forms: Forms,
         mut setting: Setting,
     ) -> Outcome<Vec<Branch>> {
         let (mut schema, at) = (operation.schema.clone(), At(operation.span));
@@ -235,7 +238,8 @@ impl<'a> Compiler<'a> {
         }
         (setting.given, setting.explains) = (built.invariant.clone(), true);
         let conjuncts = self.opened_all(&schema.conjuncts)?;
-        self.branches(&unknowns, &built.variables, forms, conjuncts, &built.scope, setting)
+        forms.extend(built.variables.iter().map(|(variable, _, form)| (variable.name.clone(), form.clone())));
+        Ok(branches(self.solve_all(&unknowns, forms, conjuncts, &built.scope, setting)?, &built.variables))
     }
 
     /// The forms that an operation's own conjuncts give to its inputs and outputs.
@@ -350,6 +354,15 @@ impl<'a> Compiler<'a> {
         }
         Rule { body: vec![Stmt::Branch { arms, otherwise: Vec::new() }], ..rule }
     }
+}
+
+fn branches(solutions: Vec<Solution>, state: &[(Variable, VariableId, Form)]) -> Vec<Branch> {
+    let branch = |solution: Solution| {
+        let updates =
+            state.iter().map(|(variable, id, _)| (*id, solution.scope.values[&variable.name].0.expr));
+        Branch { updates: updates.collect(), solution }
+    };
+    solutions.into_iter().map(branch).collect()
 }
 
 /// An initial schema in terms of the primed state, however it is written.

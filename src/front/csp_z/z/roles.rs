@@ -71,6 +71,18 @@ impl Declared {
     }
 }
 
+/// The state of a document that has no operations yet: the one schema that is initialised, or the only one.
+pub fn idle_state(schemas: &[Declared]) -> Option<&Declared> {
+    let mut found: Vec<&Declared> = schemas
+        .iter()
+        .filter(|state| !state.schema.components.keys().any(|name| name.ends_with(['\'', '?', '!'])))
+        .collect();
+    narrow(&mut found, |state| {
+        !state.is_called_init() && schemas.iter().any(|schema| schema.initialises(state).is_some())
+    });
+    if let [only] = found[..] { Some(only) } else { None }
+}
+
 fn listed<'d>(schemas: impl IntoIterator<Item = &'d Declared>) -> String {
     schemas.into_iter().map(|schema| format!("`{}`", schema.name)).collect::<Vec<_>>().join(", ")
 }
@@ -129,6 +141,7 @@ impl Compiler<'_> {
         narrow(&mut found, |state| !state.is_called_init());
         let all = found.clone();
         found.retain(|state| !all.iter().any(|other| other.count() > state.count() && other.has(state, "")));
+        let largest = found.clone();
         narrow(&mut found, |state| schemas.iter().any(|schema| schema.initialises(state).is_some()));
         narrow(&mut found, |state| &*state.name == "State");
         if found.len() <= 1 {
@@ -136,9 +149,9 @@ impl Compiler<'_> {
         }
         let error = Diagnostic::error(
             codes::STATE,
-            format!("several schemas could be the state: {}", listed(found.iter().copied())),
+            format!("several schemas could be the state: {}", listed(largest.iter().copied())),
         );
-        Err(found
+        Err(largest
             .iter()
             .fold(error, |error, state| error.label(state.span, "operations change this"))
             .hint(remedy))

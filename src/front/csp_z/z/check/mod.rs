@@ -3,6 +3,7 @@
 mod expression;
 mod operators;
 mod schema;
+mod text;
 
 use std::rc::Rc;
 

@@ -43,6 +43,13 @@ fn cases_of(axiom: &Term, constant: &Name, variables: &[Variable], condition: &[
                 )
             })?
         }
+        (Kind::Bind(Binder::Exists, more, inside, _), _) => {
+            let (about, witness): (Vec<Term>, Vec<Term>) =
+                inside.conjuncts().into_iter().partition(|part| part.free.contains(constant));
+            let fresh = more.iter().all(|new| variables.iter().all(|old| old.name != new.name));
+            let ([only], true) = (&about[..], fresh && !variables.is_empty()) else { return None };
+            cases_of(only, constant, &[variables, more].concat(), &[condition, &witness].concat())
+        }
         (_, Some((Op::And, parts))) => {
             let about = parts.iter().filter(|part| part.free.contains(constant));
             about

@@ -99,6 +99,15 @@ impl Compiler<'_> {
                 }
                 Vec::new()
             }
+            Expr::Binary(Binary::Member, element, set) => match self.model.exprs[set] {
+                Expr::Binary(Binary::Range, low, _)
+                    if self.model.exprs.as_int(low).is_some_and(|low| low > 0) =>
+                {
+                    let zero = self.model.exprs.int(0);
+                    vec![self.model.exprs.unequal(element, zero)]
+                }
+                _ => Vec::new(),
+            },
             Expr::Not(inner) => match self.model.exprs[inner].clone() {
                 Expr::Any(parts) => parts.into_iter().map(|part| self.model.exprs.not(part)).collect(),
                 Expr::Binary(Binary::Less, left, right) => vec![self.binary(Binary::AtMost, right, left)],

@@ -226,7 +226,8 @@ impl Compiler<'_> {
             {
                 continue;
             }
-            let truth = self.truth(&conjunct, &problem.solved.scope)?;
+            let mut truth = self.truth(&conjunct, &problem.solved.scope)?;
+            truth.doubts.retain(|doubt| !problem.solved.doubts.contains(doubt));
             self.require(truth.may, conjunct.span, problem);
             let fails =
                 if truth.exact { self.model.exprs.bool(true) } else { self.model.exprs.not(truth.holds) };

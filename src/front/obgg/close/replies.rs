@@ -67,7 +67,7 @@ impl<'g> Replies<'g> {
         // An argument of the message that asked is taken to name the one who asked.
         let answers_caller = depth == 0 && matches!(send.target, Term::Local(_));
         if self.has_peers && !answers_caller {
-            outcomes.insert(Outcome::new());
+            outcomes.extend(self.follow(send.entity, &send.message, depth + 1));
         }
         outcomes
     }

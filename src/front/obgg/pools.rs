@@ -8,8 +8,8 @@ use std::ops::ControlFlow;
 use super::lower::{Pool, lower};
 use super::typed::{Grammar, Graph};
 use crate::bounds::Bounds;
-use crate::ir::interpret::{Interpreter, explore};
-use crate::ir::{Model, Value};
+use crate::ir::Model;
+use crate::ir::interpret::{Interpreter, Step, System, Valuation, explore};
 
 /// The most that `--size` may ask for.
 pub const MAX_POOL: u32 = 1000;
@@ -20,6 +20,8 @@ const DEFAULT_POOL: u32 = 4;
 
 /// Roughly, the rules tried and the variables copied in one exploration.
 const BUDGET: usize = 2_000_000;
+
+const WALK_LENGTH: usize = 1000;
 
 /// The size of the pool of each entity that rules create.
 pub fn sizes(grammar: &Grammar, graph: &Graph, bounds: &Bounds) -> BTreeMap<usize, u32> {
@@ -56,24 +58,48 @@ enum Usage {
 }
 
 fn usage(model: &Model, pools: &BTreeMap<usize, Pool>, open: &[usize]) -> Usage {
-    let Some(machine) = model.sole_machine() else { return Usage::Unknown };
-    let (rules, variables) = (model.machines[machine].rules.len(), &model.machines[machine].variables);
-    let counters = open.iter().filter_map(|entity| variables.iter().position(|&id| id == pools[entity].made));
-    let counters: Vec<usize> = counters.collect();
-    let (mut needed, mut exhausted, mut spent) = (vec![0; open.len()], None, 0);
-    let census = explore(&Interpreter::new(model).instance(machine, &[]), |state, steps| {
-        for (needed, &counter) in needed.iter_mut().zip(&counters) {
-            let made = state.and_then(|state| state.get(counter)).and_then(Value::as_int);
-            *needed = made.map_or(0, |made| made as u32).max(*needed);
-        }
+    let Some(id) = model.sole_machine() else { return Usage::Unknown };
+    let interpreter = Interpreter::new(model);
+    let (machine, variables) = (interpreter.instance(id, &[]), &model.machines[id].variables);
+    let counters: Vec<usize> =
+        open.iter().filter_map(|entity| variables.iter().position(|&id| id == pools[entity].made)).collect();
+    let made = |state: &Valuation| -> Vec<u32> {
+        counters.iter().map(|&counter| state[counter].as_int().unwrap_or(0) as u32).collect()
+    };
+    let exhausted = |steps: &[Step<Valuation>]| {
         let mut errors = steps.iter().filter_map(|step| step.next.as_ref().err());
-        exhausted = errors
-            .find_map(|error| open.iter().find(|entity| model.errors[pools[entity].exhausted] == *error));
-        spent += rules + steps.len() * variables.len() / 4;
-        if exhausted.is_some() || spent > BUDGET { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        errors.find_map(|error| {
+            open.iter().copied().find(|entity| model.errors[pools[entity].exhausted] == *error)
+        })
+    };
+    let cost = |steps: &[Step<Valuation>]| model.machines[id].rules.len() + steps.len() * variables.len();
+
+    // A walk that creates whenever it can goes deeper than a search of every state ever would.
+    let (mut steps, mut random, mut spent) = (machine.initial(), fastrand::Rng::with_seed(0), 0);
+    for _ in 0..WALK_LENGTH {
+        if let Some(entity) = exhausted(&steps) {
+            return Usage::Exhausted(entity);
+        }
+        spent += cost(&steps);
+        let states = steps.into_iter().filter_map(|step| step.next.ok());
+        match states.max_by_key(|state| (made(state).into_iter().sum::<u32>(), random.u32(..))) {
+            Some(state) if spent < BUDGET => steps = machine.steps(&state),
+            _ => break,
+        }
+    }
+
+    let (mut needed, mut lacking, mut spent) = (vec![0; open.len()], None, 0);
+    let census = explore(&machine, |state, steps| {
+        needed
+            .iter_mut()
+            .zip(state.into_iter().flat_map(made))
+            .for_each(|(most, made)| *most = made.max(*most));
+        lacking = exhausted(steps);
+        spent += cost(steps);
+        if lacking.is_some() || spent > BUDGET { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
-    match exhausted {
-        Some(&entity) => Usage::Exhausted(entity),
+    match lacking {
+        Some(entity) => Usage::Exhausted(entity),
         // A step that ends in a fault may need more objects than any state has.
         None if census.complete && census.errors.is_empty() => Usage::AtMost(needed),
         None => Usage::Unknown,

@@ -161,3 +161,18 @@ fn an_assumption_that_no_run_satisfies_is_not_a_pass() {
     let report = grammar(PING).run(&["check", "g.obgg", "--ltl", claim]).exits(3).stdout;
     assert!(report.contains("no run satisfies the assumption"), "{report}");
 }
+
+#[test]
+fn objects_that_multiply_are_a_limit() {
+    let text = "entity E { message M(p: E)  rule R on M(p) { let a = new E {}  let b = new E {}  send a.M(self)  send b.M(a) } }
+      initial { e = E {}  send e.M(e) }";
+    assert!(grammar(text).run(&["check", "g.obgg"]).exits(3).stdout.contains("--size E=4"));
+}
+
+#[test]
+fn wide_arguments_cost_only_what_is_sent() {
+    let text = "entity E { message M(v: 0..60000, w: -999..999)
+        rule Next on M(v, w) when v < 20 { send self.M(v + 1, -w) }  rule Stop on M(v, w) when v == 20 {} }
+      initial { e = E {}  send e.M(0, 1) }";
+    assert_eq!(counts(&grammar(text), &["g.obgg"]), [22, 0]);
+}

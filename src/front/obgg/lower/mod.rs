@@ -20,6 +20,10 @@ use crate::source::Span;
 /// What an object's attributes read as until a rule creates it.
 const ABSENT: &str = "absent";
 
+/// A bag has a counter for each combination of arguments. Where the declared ranges would give more
+/// than this, they are left open, so that sizing narrows them to what is sent.
+const MAX_COUNTERS: u128 = 256;
+
 /// The objects of one entity that rules may create.
 #[derive(Clone, Debug)]
 pub struct Pool {
@@ -169,8 +173,12 @@ impl Lowering<'_> {
 
     /// What one pending message is kept as: its one argument, or else the tuple of them.
     fn contents(&mut self, message: &Message) -> Type {
-        let types: Vec<Type> =
+        let mut types: Vec<Type> =
             message.parameters.iter().map(|parameter| self.type_of(parameter.sort)).collect();
+        let count = |ty: &Type| if let Type::Int(Some(range)) = ty { range.size() } else { 1 };
+        if types.iter().map(count).fold(1, u128::saturating_mul) > MAX_COUNTERS {
+            types.iter_mut().filter(|ty| count(ty) > 1).for_each(|ty| *ty = Type::INT);
+        }
         <[Type; 1]>::try_from(types).map_or_else(Type::Tuple, |[only]| only)
     }
 

@@ -60,15 +60,12 @@ impl<'l, 'g> Step<'l, 'g> {
     pub fn rule(lowering: &'l mut Lowering<'g>, object: usize, rule: &typed::Rule) -> Rule {
         let (name, scope) =
             (format!("{}.{}", lowering.objects[object].name, rule.name.text), lowering.objects[object].scope);
-        let label = format!("{name} on {}", rule.message);
-        let mark = lowering.model.marks.alloc(Mark {
-            label,
-            span: rule.name.span,
-            scope,
-            kind: MarkKind::Operation,
-        });
+        let taken = MarkKind::Consumption { message: rule.message.clone() };
+        let marks = [(name.clone(), MarkKind::Operation), (format!("takes {}", rule.message), taken)].map(
+            |(label, kind)| lowering.model.marks.alloc(Mark { label, span: rule.name.span, scope, kind }),
+        );
         let mut step = Step::new(lowering, Rule::new(name, rule.span, scope), Some(object));
-        step.rule.body.push(Stmt::Mark(mark));
+        step.rule.body.extend(marks.map(Stmt::Mark));
         step.take(object, rule);
         if let Some((guard, span)) = &rule.guard {
             let condition = step.term(guard);

@@ -17,7 +17,7 @@ use crate::back::header::WIDTH;
 use crate::back::scalar::{Evaluator, render, too_large};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Interval;
-use crate::ir::core::{Core, Term, TermId};
+use crate::ir::core::{Core, Sort, Term, TermId};
 
 /// The most combinations of values that one diagram is worked out for.
 const MOST_ROWS: u128 = 1 << 25;
@@ -58,14 +58,21 @@ pub fn find(system: &System) -> Result<Tables, Diagnostic> {
         .flat_map(|step| step.parameters.iter().map(|&parameter| (parameter, step.guard)))
         .collect();
     let (mut pending, mut seen) = (system.roots(), HashSet::default());
-    let mut wide = HashMap::default();
+    let mut reads = Readings::default();
     while let Some(id) = pending.pop() {
         if !seen.insert(id) {
             continue;
         }
         let index = if let Term::Lookup(_, index) = terms[id] { Some(index) } else { None };
-        let selectors =
-            (index.is_some() || computes_with_wide_entries(&system.core, id, &mut wide)).then(|| inputs(id));
+        let is_condition = terms.domain(id).sort == Sort::Bool;
+        let selectors = match reads.of(&system.core, id) {
+            Reading { wide_entries: true, .. } => Some(inputs(id)),
+            // A condition has two values, so far more of its diagram is shared than of its operands'.
+            Reading { looks_up: true, only: Some(slot), .. } if is_condition && rows(&[slot]) > NARROW => {
+                Some(vec![slot])
+            }
+            _ => index.map(|_| inputs(id)),
+        };
         // A diagram over many variables may be far larger than its array.
         let is_compact = |selectors: &Vec<TermId>| {
             let slots = selectors.iter().filter(|&&id| matches!(terms[id], Term::Slot(_))).count();
@@ -90,19 +97,47 @@ pub fn find(system: &System) -> Result<Tables, Diagnostic> {
     Ok(tables)
 }
 
-/// Such a term, `first[node + 1] - first[node]` say, has a smaller diagram than its operands.
-fn computes_with_wide_entries(core: &Core, id: TermId, memo: &mut HashMap<TermId, bool>) -> bool {
-    if let Some(&answer) = memo.get(&id) {
-        return answer;
-    }
-    let answer = match core.terms[id] {
-        Term::Lookup(..) => core.terms.domain(id).range.size() > NARROW,
-        Term::Arithmetic(_, left, right) | Term::Compare(_, left, right) => {
-            computes_with_wide_entries(core, left, memo) || computes_with_wide_entries(core, right, memo)
+/// What a term is computed from.
+#[derive(Clone, Copy)]
+struct Reading {
+    looks_up: bool,
+    /// Such a term, `first[node + 1] - first[node]` say, has a smaller diagram than its operands.
+    wide_entries: bool,
+    /// The slot, if it reads one and nothing else.
+    only: Option<TermId>,
+}
+
+#[derive(Default)]
+struct Readings(HashMap<TermId, Reading>);
+
+impl Readings {
+    fn of(&mut self, core: &Core, id: TermId) -> Reading {
+        if let Some(&reading) = self.0.get(&id) {
+            return reading;
         }
-        _ => false,
-    };
-    *memo.entry(id).or_insert(answer)
+        let term = &core.terms[id];
+        let varying =
+            term.children().into_iter().filter(|&operand| core.terms.as_constant(operand).is_none());
+        let operands: Vec<_> = varying.map(|operand| self.of(core, operand)).collect();
+        let only = operands.first().and_then(|first| first.only);
+        let mut reading = Reading {
+            looks_up: operands.iter().any(|operand| operand.looks_up),
+            wide_entries: false,
+            only: only.filter(|_| operands.iter().all(|operand| operand.only == only)),
+        };
+        match term {
+            Term::Slot(_) => reading.only = Some(id),
+            Term::Lookup(..) => {
+                reading.looks_up = true;
+                reading.wide_entries = core.terms.domain(id).range.size() > NARROW;
+            }
+            Term::Arithmetic(..) | Term::Compare(..) => {
+                reading.wide_entries = operands.iter().any(|operand| operand.wide_entries);
+            }
+            _ => {}
+        }
+        *self.0.entry(id).or_insert(reading)
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

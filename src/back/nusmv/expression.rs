@@ -129,6 +129,7 @@ impl Expressions<'_> {
     fn membership<'a>(&self, arena: &'a Arena<'a>, parts: &[TermId]) -> Option<(Doc<'a>, Binding)> {
         let terms = &self.core.terms;
         let equation = |&part: &TermId| match terms[part] {
+            _ if self.definitions.contains_key(&part) => None,
             Term::Compare(Comparison::Equal, subject, value) => {
                 terms.as_constant(value).map(|_| (subject, value))
             }

@@ -89,7 +89,10 @@ impl Expressions<'_> {
             Formula::Not(inner) => arena.text("!").append(operand(inner)),
             Formula::And(parts) => chain(arena, all(parts), " &"),
             Formula::Or(parts) => match &parts[..] {
-                [Formula::Atom(atom), then] if let Term::Not(premise) = self.core.terms[*atom] => {
+                [Formula::Atom(atom), then]
+                    if !self.definitions.contains_key(atom)
+                        && let Term::Not(premise) = self.core.terms[*atom] =>
+                {
                     chain(arena, vec![operand(&Formula::Atom(premise)), operand(then)], " ->")
                 }
                 [Formula::Not(premise), then] => chain(arena, vec![operand(premise), operand(then)], " ->"),

@@ -18,7 +18,7 @@ use self::expression::Expressions;
 use self::system::System;
 pub use self::words::Encoding;
 use super::Printed;
-use super::scalar::{Names, Sharing, Spelling, kind_name};
+use super::scalar::{self, Names, Sharing, Spelling, kind_name};
 use crate::diagnostic::Diagnostic;
 use crate::ir::core::{Core, SlotId, Sort, Term};
 use crate::ir::{ErrorId, ErrorKind};
@@ -69,10 +69,11 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
     let (core, tables) = (&system.core, table::find(&system)?);
     let notions: HashMap<_, _> =
         system.notions.iter().copied().filter(|&(id, _)| !core.terms[id].children().is_empty()).collect();
+    let viewed = scalar::viewed(core);
     let sharing = Sharing::new(
         system.roots(),
         |id| tables.get(&id).map_or_else(|| core.terms[id].children(), |table| table.selectors.clone()),
-        |id| tables.contains_key(&id) || notions.contains_key(&id),
+        |id| tables.contains_key(&id) || notions.contains_key(&id) || viewed.contains(&id),
     );
     let words = words::choose(&system, &tables, &sharing.used, encoding)?;
 
@@ -88,7 +89,7 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
     }
     let guards: HashMap<_, _> =
         system.moves.iter().rev().map(|step| (step.guard, format!("can_{}", step.name))).collect();
-    let mut definitions = HashMap::default();
+    let mut definitions = names.of_viewed(core);
     for &id in &sharing.shared {
         let hint = match core.terms[id] {
             Term::Lookup(array, _) => &core.arrays[array].name,
@@ -97,7 +98,7 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
             _ if core.terms.domain(id).sort == Sort::Bool => "condition",
             _ => "value",
         };
-        definitions.insert(id, names.namer.fresh(hint));
+        definitions.entry(id).or_insert_with(|| names.namer.fresh(hint));
     }
 
     let moves: Vec<_> = system

@@ -13,7 +13,7 @@ use super::formula::observe_stable;
 use super::interleaving;
 use crate::back::scalar::{self, Choices, Legaliser, Memo, Restrictions, add_slot, read, too_large, within};
 use crate::diagnostic::Diagnostic;
-use crate::ir::core::{Block, Core, Domain, Parameter, ParameterId, Rule, SlotId, Sort, Term, TermId};
+use crate::ir::core::{Block, Core, Domain, Parameter, ParameterId, Rule, SlotId, Sort, Term, TermId, View};
 use crate::ir::{Enumeration, ErrorId, ErrorKind, Interval, Lifetime, Model, ScopeId, Temporal};
 use crate::source::Span;
 
@@ -148,6 +148,7 @@ impl System {
             .chain(atoms)
             .chain(checks)
             .chain(self.core.fairness.clone())
+            .chain(self.core.views.iter().map(|view| view.value))
             .chain([self.initial])
             .collect()
     }
@@ -356,6 +357,13 @@ impl Builder {
         for condition in std::mem::take(&mut core.fairness) {
             let condition = finisher.term(&mut core, condition);
             core.fairness.push(core.terms.and(counts, condition));
+        }
+        // NuSMV is slow to read a large table, even one that nothing uses.
+        let is_small = core.arrays.values().all(|array| array.entries.len() as u128 <= super::words::NARROW);
+        for view in std::mem::take(&mut core.views) {
+            let value = finisher.term(&mut core, view.value);
+            let is_wanted = is_small || core.properties.is_empty();
+            core.views.extend(is_wanted.then_some(View { value, ..view }));
         }
         let checks = checks(&mut core, error_term, &errors);
         let notions = vec![(finisher.term(&mut core, stuck), "stuck"), (observed, "observable")];

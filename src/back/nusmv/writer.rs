@@ -353,8 +353,10 @@ impl File<'_> {
                 arena.text(format!("{} := ", self.expressions.definitions[&id])).append(value).append(";")
             })
         };
+        let aliases = self.expressions.names.aliases(&self.system.core).into_iter();
+        let aliases = aliases.map(|(name, value)| self.condition(&format!("{name} := "), value) + ";");
         let shared = self.sharing.shared.iter().filter(|id| !self.tables.contains_key(id));
-        section(f, "\n-- Named expressions\nDEFINE", shared.map(definition))?;
+        section(f, "\n-- Named expressions\nDEFINE", shared.map(definition).chain(aliases))?;
         for (number, (&id, table)) in self.tables.iter().enumerate() {
             let mut text = String::new();
             self.expressions.table(id, table, number, &mut text)?;

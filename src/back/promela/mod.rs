@@ -18,7 +18,7 @@ pub use self::process::{STATE_ENDS, VALUES};
 use self::program::Program;
 use self::statement::Statements;
 use super::Printed;
-use super::scalar::{Names, Sharing, Spelling, too_large, too_wide};
+use super::scalar::{Names, Sharing, Spelling, too_large, too_wide, viewed};
 use crate::diagnostic::Diagnostic;
 use crate::ir::ErrorId;
 use crate::ir::core::{Core, SlotId, Sort, Term};
@@ -69,7 +69,9 @@ pub fn probed(core: &Core) -> Result<Probed, Diagnostic> {
 /// The text, and the name of each property in it.
 fn write(source: &Core, program: &Program) -> Result<(String, Vec<String>), Diagnostic> {
     let core = &program.core;
-    let sharing = Sharing::new(program.roots(), |id| core.terms[id].children(), |_| false);
+    let (viewed, roots) =
+        (viewed(core), program.roots().into_iter().chain(core.views.iter().map(|view| view.value)));
+    let sharing = Sharing::new(roots, |id| core.terms[id].children(), |id| viewed.contains(&id));
     if let Some(&id) = sharing.used.iter().find(|&&id| !declaration::INT.covers(core.terms.domain(id).range))
     {
         return Err(too_wide(core, id, "SPIN", 32));
@@ -95,7 +97,10 @@ fn write(source: &Core, program: &Program) -> Result<(String, Vec<String>), Diag
         None if core.terms.domain(id).sort == Sort::Bool => "condition",
         None => "value",
     };
-    let macros = sharing.shared.iter().map(|&id| (id, names.namer.fresh(hint(id)))).collect();
+    let mut macros = names.of_viewed(core);
+    for &id in &sharing.shared {
+        macros.entry(id).or_insert_with(|| names.namer.fresh(hint(id)));
+    }
     let procedures =
         program.procedures.iter().map(|&id| (id, names.namer.fresh(&core.procedures[id].name))).collect();
     let labels = ["settle", "stable"].map(|label| names.namer.fresh(label));

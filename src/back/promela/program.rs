@@ -6,12 +6,13 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::claim::{Claim, claims};
+use super::declaration::INT;
 use super::probe::{self, Probe};
 use crate::back::scalar::{
     self, Among, Choices, Legaliser, Memo, Restrictions, Sharing, add_slot, read, substitute,
 };
 use crate::diagnostic::Diagnostic;
-use crate::ir::core::{Block, Core, Domain, ProcedureId, Rule, SlotId, Stmt, TermId};
+use crate::ir::core::{Block, Core, Domain, ProcedureId, Rule, SlotId, Stmt, TermId, View};
 use crate::ir::{Lifetime, ScopeId};
 
 /// A longer list of cases nests too deeply for SPIN's parser and for readers.
@@ -139,6 +140,12 @@ impl Program {
         let mut repeat = std::mem::take(&mut core.repeat);
         builder.tidy_up(&mut core, &[], &mut repeat);
 
+        for view in std::mem::take(&mut core.views) {
+            let value = builder.legaliser.term(&mut core, view.value);
+            let fits =
+                core.terms.reachable([value]).into_iter().all(|id| INT.covers(core.terms.domain(id).range));
+            core.views.extend(fits.then_some(View { value, ..view }));
+        }
         let claims = claims(&mut core, &mut builder.legaliser);
         let ends = core.terms.and(core.finished, stuck);
         let repeats = match core.terms.as_bool(ends) {
@@ -187,7 +194,7 @@ impl Program {
         self.actions().map(|action| action.guard).chain(picks).chain(ends).chain(atoms).collect()
     }
 
-    /// Every term that is printed, once for each time.
+    /// Every term that the process or a claim computes, once for each time that it is printed.
     pub fn roots(&self) -> Vec<TermId> {
         let mut roots = self.conditions();
         scalar::walk_calls(&self.core, self.blocks(), &mut |stmt| roots.extend(terms_of(stmt)));

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::claim::{Kind, Setting};
 use super::declaration::bits;
-use super::expression::Expressions;
+use super::expression::{Binding, Expressions};
 use super::process::Process;
 use super::program::Program;
 use super::statement::{Lines, Statements, hang, has_code};
@@ -119,7 +119,7 @@ impl File<'_> {
     fn unread(&self) -> Vec<SlotId> {
         let core = &self.program.core;
         let slot = |&id| if let Term::Slot(slot) = core.terms[id] { Some(slot) } else { None };
-        let read: HashSet<_> = self.sharing.used.iter().filter_map(slot).collect();
+        let read: HashSet<_> = core.terms.reachable(self.program.roots()).iter().filter_map(slot).collect();
         self.declared().into_iter().filter(|slot| !read.contains(slot)).collect()
     }
 
@@ -174,6 +174,9 @@ impl File<'_> {
             let (name, definition) = (&self.expressions.macros[&id], self.expressions.definition(id));
             writeln!(text, "#define {name} {definition}")?;
             lengths.insert(name.as_str(), expanded_length(&definition, &lengths));
+        }
+        for (name, value) in self.expressions.names.aliases(&self.program.core) {
+            writeln!(text, "#define {name} {}", self.expressions.operand(value, Binding::Operand))?;
         }
         Ok(lengths)
     }

@@ -14,7 +14,7 @@ pub use self::choices::{Among, Choices, Pick, stuck};
 pub use self::claims::{collapse, excuse_errors};
 pub use self::evaluate::Evaluator;
 pub use self::layout::{Doc, Level, by_scope, chain, levels, render};
-pub use self::names::{Names, Spelling};
+pub use self::names::{Names, Spelling, viewed};
 pub use self::rewrite::{Legaliser, Memo, Restrictions, rebuild, substitute, within};
 pub use self::sharing::Sharing;
 use crate::diagnostic::Diagnostic;

@@ -25,6 +25,17 @@ pub struct Names {
     pub variants: BTreeMap<(EnumId, i64), String>,
     /// One for each of the core's properties.
     pub properties: Vec<String>,
+    /// One for each of its views.
+    pub views: Vec<String>,
+}
+
+/// The terms that take a view's name. Any other view is just another name for its value.
+pub fn viewed(core: &Core) -> HashSet<TermId> {
+    core.views
+        .iter()
+        .map(|view| view.value)
+        .filter(|&value| !core.terms[value].children().is_empty())
+        .collect()
 }
 
 impl Names {
@@ -50,6 +61,8 @@ impl Names {
             variants.keys().filter(|&&key| is_users(key)).map(|&key| variant(key).as_str()).collect();
         namer.hold(values.iter().copied());
         namer.hold(source.properties.iter().map(|property| &property.name));
+        namer.hold(core.views.iter().map(|view| &view.name));
+        let views = core.views.iter().map(|view| namer.source(&view.name)).collect();
         let mut slots = ArenaMap::new();
         for (id, slot) in core.slots.iter() {
             let name = match slot.name.as_str() {
@@ -73,7 +86,21 @@ impl Names {
         }
         let properties = core.properties.iter().map(|property| namer.source(&property.name)).collect();
         namer.reserve(spelling.is_reserved_for_variables);
-        Names { namer, slots, variants, properties }
+        Names { namer, slots, variants, properties, views }
+    }
+
+    /// The name of the first view that shows each of the [`viewed`] terms.
+    pub fn of_viewed(&self, core: &Core) -> HashMap<TermId, String> {
+        let named = core.views.iter().zip(&self.views).rev().map(|(view, name)| (view.value, name.clone()));
+        let viewed = viewed(core);
+        named.filter(|(value, _)| viewed.contains(value)).collect()
+    }
+
+    /// The views that do not name their term.
+    pub fn aliases(&self, core: &Core) -> Vec<(&str, TermId)> {
+        let named = self.of_viewed(core);
+        let views = self.views.iter().zip(&core.views).map(|(name, view)| (name.as_str(), view.value));
+        views.filter(|(name, value)| named.get(value).is_none_or(|first| first != name)).collect()
     }
 
     pub fn variant(&self, enumeration: EnumId, index: i64) -> &str {

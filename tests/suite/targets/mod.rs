@@ -44,10 +44,10 @@ fn nusmv_reaches(file: &str) -> u64 {
     count.unwrap_or_else(|| panic!("{report}\n{file}"))
 }
 
-/// How many states SPIN stores for the file, deadlocks notwithstanding.
+/// How many states SPIN stores for the file, deadlocks and assertions notwithstanding.
 #[track_caller]
 fn spin_stores(file: &str) -> u64 {
-    let (is_clean, report) = spin_with(file, &["-E"]);
+    let (is_clean, report) = spin_with(file, &["-E", "-A"]);
     assert!(is_clean, "{report}");
     report.lines().find_map(|line| line.split_once(" states, stored")?.0.trim().parse().ok()).unwrap()
 }

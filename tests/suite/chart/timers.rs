@@ -79,7 +79,7 @@ fn a_chart_that_keeps_itself_busy_does_not_prove_that_its_timer_never_fires() {
         r#"<state id="poll"><onentry><send event="timeout" delay="1s"/><send event="tick"/></onentry>
              <transition event="tick"><send event="tick"/></transition><transition event="timeout" target="late"/></state><final id="late"/>"#,
     );
-    assert_ne!(verdicts(&sandbox, &["--bound", "events_while_timed=0..20"], &["G !In(late)"]), ["holds"]);
+    assert_ne!(verdicts(&sandbox, &[], &["G !In(late)"]), ["holds"]);
 }
 
 #[test]

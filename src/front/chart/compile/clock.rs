@@ -27,6 +27,8 @@ use crate::source::Span;
 
 /// Stands for the whole delay of an event that was sent at this instant.
 const JUST_SENT: i64 = -1;
+/// How many events a chart may send itself in one instant while a timer is pending.
+const MAX_BURST: i64 = 255;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct TimerKey {
@@ -89,7 +91,7 @@ pub(super) struct Clock {
     /// In a simulation, the time that has passed and that the timers have not been told of.
     pub passed: Option<VariableId>,
     /// Counts the events that the chart sends itself in one instant. If they never end, a timer would
-    /// really fire among them; the count then outgrows its range, and no verdict is given.
+    /// really fire among them; the count then reaches a limit, and no verdict is given.
     burst: Option<VariableId>,
 }
 
@@ -268,7 +270,21 @@ impl Compiler<'_> {
     pub(super) fn count_burst(&mut self, clock: &Clock) -> Block {
         let Some(burst) = clock.burst else { return Vec::new() };
         let (idle, count) = (self.has_no_timer(), self.add(burst, 1));
-        self.branch([(idle, Vec::new())], vec![count])
+        let message = "the chart keeps sending itself events while a timer is pending, so the timer's moment is not known";
+        let error = self.data.model.errors.alloc(ErrorSite::limit(message, Span::NONE));
+        let is_endless = self.exprs().holds(burst, Value::Int(MAX_BURST));
+        self.branch([(idle, Vec::new()), (is_endless, vec![Stmt::Fail(error)])], vec![count])
+    }
+
+    /// Whatever takes time to come may really come after an event whose delay is unknown.
+    pub(super) fn may_be_overtaken(&mut self) -> Block {
+        let open: Vec<_> =
+            self.timers.all.iter().filter_map(|(key, &timer)| Some((key.delay.err()?, timer))).collect();
+        let doubt = |(cause, timer): (CauseId, Timer)| {
+            let (empty, mark) = (self.has_none(timer.waits), self.guess_mark(cause, timer.span));
+            self.branch([(empty, Vec::new())], vec![mark])
+        };
+        open.into_iter().flat_map(doubt).collect()
     }
 
     /// Whether the gap lets an input come before the next timer.

@@ -171,9 +171,8 @@ impl Compiler<'_> {
     /// Runs the `<finalize>` for an event from an invocation, if its state is still active.
     pub(super) fn finalize(&mut self, invoke: InvokeId, session: SessionId) -> Block {
         let own = &self.chart.invokes[invoke];
-        let block = self.piece(Piece::Finalize(invoke), |this| {
-            this.block(&own.finalize, session, Trigger::Matching(&[]))
-        });
+        let block = self
+            .piece(Piece::Finalize(invoke), |this| this.block(&own.finalize, session, Trigger::From(invoke)));
         self.when(self.data.active[index_of(own.state)], block)
     }
 }

@@ -232,6 +232,7 @@ impl Compiler<'_> {
         for (input, offer) in inputs.iter().zip(offers) {
             let (draws, mut body, [enabled]) = self.draw_payloads([offer.enabled]);
             body.extend(clock.map(|clock| self.begin(clock, Moment::Input)));
+            body.extend(self.options.input_gap.map_or_else(Vec::new, |_| self.may_be_overtaken()));
             body.extend(offer.body);
             let guard = self.exprs().both(allowed, enabled);
             let rule = self.rule(&input.name, input.session, input.span, guard, body);
@@ -308,6 +309,7 @@ impl Compiler<'_> {
                     self.begin(clock, if key.delay.is_ok() { Moment::Timer } else { Moment::Other })
                 }),
             );
+            body.splice(0..0, if key.delay.is_ok() { self.may_be_overtaken() } else { Vec::new() });
             let rule = self.rule(&key.message.name, key.owner, timer.span, guard, body);
             self.add_rule(
                 rule,

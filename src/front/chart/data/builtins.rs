@@ -158,7 +158,10 @@ impl Evaluation<'_, '_> {
                     this.exprs().variable(flag)
                 }
                 None => {
-                    let known = chart.states.values().filter(|state| state.session == this.session);
+                    let known = chart
+                        .states
+                        .values()
+                        .filter(|state| state.session == this.session && state.parent.is_some());
                     let diagnostic =
                         Diagnostic::warning(codes::UNKNOWN_STATE, format!("no state is called `{name}`"))
                             .label(argument.at.span, "so this `In()` is always false");

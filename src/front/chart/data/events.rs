@@ -8,7 +8,7 @@ use super::Data;
 use super::causes::{CauseId, Reason};
 use super::cells::label;
 use super::value::{Case, Constant, Dynamic, RecordKind};
-use crate::front::chart::tree::{Descriptor, InvokeId, SessionId};
+use crate::front::chart::tree::{Descriptor, InvokeId, Service, SessionId};
 use crate::ir::{EnumId, Enumeration, Lifetime, Stmt, Tag, Type, Value, VariableId, index_of};
 use crate::source::Span;
 
@@ -66,6 +66,8 @@ pub enum Trigger<'a> {
     Exactly(&'a Message),
     /// With no descriptors, it may be any event, or none.
     Matching(&'a [Descriptor]),
+    /// An event from this invocation.
+    From(InvokeId),
 }
 
 /// One field of `_event`, or all of it.
@@ -192,6 +194,14 @@ impl Data<'_> {
         let possible: IndexSet<Constant> = match trigger {
             Trigger::Nothing => [Constant::Undefined].into(),
             Trigger::Exactly(message) => [self.record(message, aspect)].into(),
+            Trigger::From(invoke) => {
+                let is_child = matches!(self.chart.invokes[invoke].service, Service::Chart(_));
+                let is_from = |it: &&Message| {
+                    if is_child { it.invoke == Some(invoke) } else { matches!(it.origin, Origin::Outside(_)) }
+                };
+                let known = self.knowledge.events.get(&session).into_iter().flatten();
+                known.filter(is_from).map(|message| self.record(message, aspect)).collect()
+            }
             Trigger::Matching(descriptors) => {
                 let accepts =
                     |prefix: &str| descriptors.iter().any(|descriptor| *descriptor.prefix == *prefix);

@@ -1,7 +1,7 @@
 //! Which attributes and children each element may have, so that no misspelling passes in silence.
 
 use super::xml::Element;
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::front::chart::codes;
 
 const ACTIONS: &str = "raise if foreach log assign script send cancel";
@@ -18,7 +18,11 @@ const ELEMENTS: &[(&str, &str, &str)] = &[
         "id initial initialstate src final",
         "onentry onexit transition initial state parallel final history datamodel invoke",
     ),
-    ("parallel", "id src", "onentry onexit transition state parallel history datamodel invoke"),
+    (
+        "parallel",
+        "id src initial",
+        "onentry onexit transition state parallel history datamodel invoke initial",
+    ),
     ("final", "id", "onentry onexit donedata"),
     ("initial", "id", "transition"),
     ("history", "id type", "transition"),
@@ -66,6 +70,15 @@ fn is_near(list: &str, name: &str) -> bool {
 
 /// Checks an element and all inside it, except data and inline charts.
 pub fn check(element: &Element, diagnostics: &mut Diagnostics) {
+    let mut found = Vec::new();
+    collect(element, &mut found);
+    // An editor may put its own attribute on every state.
+    let mut warned = foldhash::HashSet::default();
+    found.retain(|it| it.severity == Severity::Error || warned.insert(it.message.clone()));
+    found.into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));
+}
+
+fn collect(element: &Element, diagnostics: &mut Vec<Diagnostic>) {
     let Some(&(name, attributes, children)) = entry(&element.name) else { return };
     for attribute in element.attributes.iter().filter(|attribute| !lists(attributes, &attribute.name)) {
         let message = format!("`<{name}>` has no attribute `{}`", attribute.name);
@@ -81,7 +94,7 @@ pub fn check(element: &Element, diagnostics: &mut Diagnostics) {
     }
     for child in element.children.iter().filter(|child| child.foreign.is_none()) {
         if lists(children, &child.name) {
-            check(child, diagnostics);
+            collect(child, diagnostics);
             continue;
         }
         let diagnostic = if entry(&child.name).is_some() {

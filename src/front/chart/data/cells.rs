@@ -289,13 +289,17 @@ impl Data<'_> {
     }
 
     /// Shared parts count each time, as some targets repeat them.
-    pub(super) fn is_huge(&self, roots: impl IntoIterator<Item = ExprId>) -> bool {
-        let mut waiting: Vec<ExprId> = roots.into_iter().collect();
-        for _ in 0..MAX_EXPRESSION {
-            let Some(next) = waiting.pop() else { return false };
-            waiting.extend(self.model.exprs[next].children());
+    pub(super) fn is_huge(&mut self, roots: impl IntoIterator<Item = ExprId>) -> bool {
+        roots.into_iter().map(|root| self.size(root)).sum::<usize>() >= MAX_EXPRESSION
+    }
+
+    fn size(&mut self, expr: ExprId) -> usize {
+        if let Some(&size) = self.sizes.get(&expr) {
+            return size;
         }
-        true
+        let parts: usize = self.model.exprs[expr].children().into_iter().map(|part| self.size(part)).sum();
+        self.sizes.insert(expr, MAX_EXPRESSION.min(parts + 1));
+        self.sizes[&expr]
     }
 
     fn has_room(&mut self, place: &Place, constant: &Constant) -> bool {

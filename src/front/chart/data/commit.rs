@@ -157,6 +157,7 @@ impl Evaluation<'_, '_> {
             name,
             is_array: fresh.is_array,
             keys: Default::default(),
+            first_keys: fresh.keys.len(),
             is_single: self.setting.starting,
             is_lost: false,
         });

@@ -78,6 +78,8 @@ struct Kept {
     name: String,
     is_array: bool,
     keys: IndexSet<Rc<str>>,
+    /// How many keys it had when it was made.
+    first_keys: usize,
     /// It is made as its session starts, so there is only ever one.
     is_single: bool,
     /// Several of its kind may exist at once and differ, so it is not modelled.
@@ -110,6 +112,8 @@ pub struct Data<'a> {
     /// The values of the integer variables that have only a few.
     few: HashMap<VariableId, Vec<i64>>,
     events: HashMap<SessionId, EventVariables>,
+    /// Of expressions, written out.
+    sizes: HashMap<ExprId, usize>,
     flags: HashMap<StateId, VariableId>,
     occurrences: HashMap<(SessionId, Span), usize>,
 }
@@ -140,6 +144,7 @@ impl<'a> Data<'a> {
             cells: HashMap::default(),
             few: HashMap::default(),
             events: HashMap::default(),
+            sizes: HashMap::default(),
             flags: HashMap::default(),
             occurrences: HashMap::default(),
         };

@@ -17,6 +17,8 @@ const MAX_VARIANTS: usize = 64;
 const MAX_DEPTH: usize = 6;
 /// An object that would get more fields than this, by keys that code computes, is unknown.
 const MAX_KEYS: usize = 1024;
+/// So is an array that grows by more than this while the chart runs.
+const MAX_GROWTH: usize = 8;
 
 pub const LENGTH: &str = "length";
 
@@ -195,8 +197,14 @@ impl Evaluation<'_, '_> {
     fn set_field(&mut self, object: Object, key: Rc<str>, value: Dynamic, at: &Excerpt) {
         let (keys, is_array) = self.description(object);
         let is_new = !keys.contains(&key);
-        if is_array && *key == *LENGTH || is_new && keys.len() >= MAX_KEYS {
-            let cause = self.because(Reason::Unsupported, at);
+        let room = match object {
+            Object::Kept(index) if is_array && !self.setting.starting => {
+                self.data.knowledge.objects[index].first_keys + MAX_GROWTH
+            }
+            _ => MAX_KEYS,
+        };
+        if is_array && *key == *LENGTH || is_new && keys.len() >= room {
+            let cause = self.because(Reason::Growing, at);
             return self.forget_object(object, cause, at);
         }
         let place = Place::Field(object, key.clone());

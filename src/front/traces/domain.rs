@@ -101,7 +101,8 @@ impl Domain {
             ));
         };
         let numeral = |value: &&Sighting| {
-            value.text.contains(char::is_numeric) && !value.text.contains(char::is_alphabetic)
+            value.text.contains(char::is_numeric)
+                && !value.text.contains(|letter: char| letter.is_alphabetic() || letter == '[')
         };
         let grouped =
             words.iter().all(|word| numeral(word) && (!numbers.is_empty() || word.text.contains(',')));

@@ -36,6 +36,7 @@ fn tables_as_people_save_them() {
         CLEAN.replace("on\n", "on\n,,[°C],-\n"),
         format!("Furnace log\n\n{CLEAN}"),
         format!("Furnace log,,,\n{CLEAN}"),
+        format!("Furnace 2, north, by day, week 3\n{CLEAN}"),
         format!("sep=,\n{CLEAN}"),
         format!("Exported by,the plant\nDate,2024-01-02\n\n{CLEAN}"),
         format!("# made by logger 2, on Monday\n{CLEAN}"),
@@ -131,4 +132,22 @@ fn lines_are_counted_through_blank_rows_and_quoted_breaks() {
     let steps = &json["properties"][0]["trace"]["steps"];
     assert_eq!([&steps[0]["source"], &steps[1]["source"]], ["log.csv:4", "log.csv:7"]);
     assert_eq!([&steps[0]["state"]["note"], &steps[1]["state"]["note"]], ["a\nb", "say \"c\""]);
+}
+
+#[test]
+fn the_header_is_told_from_titles_and_from_rows() {
+    let two_rows = [
+        "Bench 3, north\n\nmode,x\nq,1\nr,2\n",
+        "Log of Monday; bench 3\nmode;x;y\nq;1;2\nr;2;2\n",
+        "mode,x\nrun,a\nstop,b\n",
+        "mode,x\n\nq,NA\nr,2\n",
+        "mode x\nq 1\nr 2\n",
+    ];
+    for log in two_rows {
+        let sandbox = Sandbox::with("log.csv", log);
+        assert_eq!(merged(&sandbox, &["log.csv", "--vars", "mode,x"]), [1, 2, 1, 1], "{log}");
+    }
+    let text =
+        Sandbox::with("app.log", "2024-01-01 10:00:00,123 INFO start\n2024-01-01 10:00:01,123 INFO stop\n");
+    assert!(text.run(&["stats", "app.log"]).exits(2).stderr.contains("--regex"));
 }

@@ -47,6 +47,15 @@ impl Layout {
                 (best, best_score) = ((delimiter, rows), score);
             }
         }
+        if best_score == 0 {
+            // Blanks are part of a value, unless they set a column of numbers apart on every line.
+            let rows = sample(head, b' ');
+            let (width, count) = usual_width(&rows);
+            let is_even = width > 1 && count == rows.iter().filter(|row| filled(row) > 0).count();
+            if is_even && heads_numbers(&rows[0], &rows[1..]) {
+                best = (b' ', rows);
+            }
+        }
         let (delimiter, rows) = best;
         let width = usual_width(&rows).0;
         let (above, table) = rows.split_at(header_index(&rows, width));
@@ -95,6 +104,21 @@ fn names_columns(row: &Row) -> bool {
     filled(row) > 0 && row.cells().filter(|cell| !cell.is_empty()).all(is_name)
 }
 
+pub fn has_run(row: &Row) -> bool {
+    row.cells().any(|cell| names::run_rank(&String::from_utf8_lossy(cell)).is_some())
+}
+
+/// Whether a row has a name above a column of numbers or booleans.
+fn heads_numbers(row: &Row, below: &[Row]) -> bool {
+    let below = || below.iter().filter(|row| filled(row) > 0);
+    let is_typed = |column| below().all(|row| !matches!(Cell::parse(row.cell(column)), Cell::Word(_)));
+    below().next().is_some()
+        && row
+            .cells()
+            .enumerate()
+            .any(|(column, name)| !Cell::parse(name).is_placeholder() && is_typed(column))
+}
+
 fn header_index(rows: &[Row], width: usize) -> usize {
     let top = &rows[..rows.len().min(MAX_PREAMBLE)];
     let is_title = |row: &Row| {
@@ -105,15 +129,16 @@ fn header_index(rows: &[Row], width: usize) -> usize {
     let first =
         top.iter().position(|row| !is_title(row)).or_else(|| rows.iter().position(|row| filled(row) > 0));
     let Some(first) = first else { return rows.len() };
-    let has_run =
-        |row: &Row| row.cells().any(|cell| names::run_rank(&String::from_utf8_lossy(cell)).is_some());
-    // Details of an export, or names of groups of columns, stand above a fuller row of names.
+    // Details of an export, or a title with a delimiter in it, stand above a better row of names.
     let outranks_first = |index: usize| {
         let (row, set_apart) = (&top[index], filled(&top[index - 1]) == 0);
         let fuller = top[first..index].iter().all(|above| filled(above) < filled(row));
+        let typed = !has_run(&rows[first]) && heads_numbers(row, &rows[index + 1..]);
+        let marked = set_apart || has_run(row) && !has_run(&rows[first]);
         let sentence = width == 1 && index == first + 2 && rows[first].cell(0).contains(&b' ');
-        let whole = names_columns(row) && row.cells.len() == width;
-        whole && (fuller && (set_apart || has_run(row) && !has_run(&rows[first])) || sentence && set_apart)
+        let reasons =
+            [marked && (fuller || typed), typed && rows[first].cells.len() != width, set_apart && sentence];
+        names_columns(row) && row.cells.len() == width && reasons.contains(&true)
     };
     (first + 1..top.len()).find(|&index| outranks_first(index)).unwrap_or(first)
 }

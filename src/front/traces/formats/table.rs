@@ -5,6 +5,7 @@ use super::{Columns, Reader, Row, fields};
 use crate::diagnostic::Diagnostic;
 use crate::front::traces::cell::{Cell, shown};
 use crate::front::traces::input::{self, Failure, Input, Remark};
+use crate::front::traces::time::{DateOrder, Moment};
 use crate::front::traces::{codes, names};
 
 pub struct Table {
@@ -23,10 +24,14 @@ impl Table {
         fields::read(&mut input, layout.delimiter, &mut header)?;
         let named = (0..header.cells.len()).rfind(|&column| !header.cell(column).is_empty());
         let named = named.map_or(0, |last| last + 1);
-        let values = header.cells().filter(|cell| !matches!(Cell::parse(cell), Cell::Word(_))).count();
-        let has_run = header.cells().any(|cell| names::run_rank(&String::from_utf8_lossy(cell)).is_some());
-        let prose = !expected && header.cells().any(|cell| cell.split(|&byte| byte == b' ').count() > 4);
-        if (values > 0 || prose || !expected && named == 1) && !has_run {
+        let is_value = |cell: &[u8]| {
+            !matches!(Cell::parse(cell), Cell::Word(_)) || Moment::parse(cell, DateOrder::Unknown).is_some()
+        };
+        let is_prose = |cell: &[u8]| {
+            matches!(cell, [b'0'..=b'9' | b'[', ..]) || cell.split(|&byte| byte == b' ').count() > 4
+        };
+        let is_text = !expected && (named == 1 || header.cells().any(is_prose));
+        if (is_text || header.cells().any(is_value)) && !layout::has_run(&header) {
             let error = Diagnostic::error(codes::HEADER, "this line does not look like the names of columns")
                 .hint("a table starts with a header, such as `run,state,speed`")
                 .hint("for plain text, say what to take from each line: `--regex '(?<level>\\w+): (?<event>.*)'`")

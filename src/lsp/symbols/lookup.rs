@@ -89,7 +89,7 @@ fn spellings(text: &str, offset: usize) -> Vec<Range<usize>> {
 }
 
 /// LaTeX writes an underscore as `\_`.
-fn word_at(text: &str, offset: usize, joiners: &str) -> Range<usize> {
+pub fn word_at(text: &str, offset: usize, joiners: &str) -> Range<usize> {
     let belongs = |&(at, character): &(usize, char)| {
         character.is_alphanumeric() || joiners.contains(character) || text[at..].starts_with("\\_")
     };

@@ -1,6 +1,7 @@
 //! The names that files declare. They come from the syntax, so that a file with errors has them too;
 //! their types come from the model.
 
+mod csp_z;
 mod lookup;
 mod model;
 mod obgg;
@@ -56,6 +57,7 @@ impl<Part> Reach<Part> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Attribute,
+    Channel,
     Constant,
     Definition,
     Entity,
@@ -68,6 +70,8 @@ pub enum Kind {
     Process,
     Property,
     Rule,
+    Schema,
+    Spec,
     State,
     Type,
     Value,
@@ -82,15 +86,16 @@ impl Kind {
     pub fn icon(self) -> SymbolKind {
         match self {
             Kind::Attribute => SymbolKind::FIELD,
-            Kind::Event | Kind::Message => SymbolKind::EVENT,
+            Kind::Channel | Kind::Event | Kind::Message => SymbolKind::EVENT,
             Kind::Constant => SymbolKind::CONSTANT,
             Kind::Definition | Kind::Function | Kind::Process => SymbolKind::FUNCTION,
-            Kind::Entity => SymbolKind::CLASS,
+            Kind::Entity | Kind::Spec => SymbolKind::CLASS,
             Kind::Graph => SymbolKind::MODULE,
             Kind::Local | Kind::Variable => SymbolKind::VARIABLE,
             Kind::Object | Kind::State => SymbolKind::OBJECT,
             Kind::Property => SymbolKind::PROPERTY,
             Kind::Rule => SymbolKind::METHOD,
+            Kind::Schema => SymbolKind::STRUCT,
             Kind::Type => SymbolKind::ENUM,
             Kind::Value => SymbolKind::ENUM_MEMBER,
         }
@@ -173,7 +178,8 @@ impl Symbols {
 pub fn declare(notation: Notation, path: &Path, cx: &mut Context<'_>, symbols: &mut Symbols) {
     match notation {
         Notation::Obgg => obgg::declare(path, cx, symbols),
-        Notation::CspZ | Notation::Scxml | Notation::Traces => {}
+        Notation::CspZ => csp_z::declare(path, cx, symbols),
+        Notation::Scxml | Notation::Traces => {}
     }
 }
 

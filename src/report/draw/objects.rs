@@ -13,9 +13,9 @@ use crate::ir::{
 
 pub struct Objects<'a> {
     pub(super) model: &'a Model,
-    pub(super) machine: &'a Machine,
+    machine: &'a Machine,
     /// The mailbox that each channel fills.
-    pub(super) mailboxes: BTreeMap<ChannelId, VariableId>,
+    mailboxes: BTreeMap<ChannelId, VariableId>,
 }
 
 impl<'a> Objects<'a> {
@@ -41,14 +41,14 @@ impl<'a> Objects<'a> {
     }
 
     /// The mailbox from which a rule takes a message.
-    pub(super) fn taken_by(&self, rule: &Rule) -> Option<VariableId> {
+    fn taken_by(&self, rule: &Rule) -> Option<VariableId> {
         let Clause::Draw { from, .. } = rule.clauses.first()? else { return None };
         let Expr::Unary(Unary::Support, bag) = self.model.exprs[*from] else { return None };
         if let Expr::Variable(mailbox) = self.model.exprs[bag] { Some(mailbox) } else { None }
     }
 
     /// The name of a mailbox's messages.
-    pub(super) fn message(&self, mailbox: VariableId) -> &'a str {
+    fn message(&self, mailbox: VariableId) -> &'a str {
         unqualified(&self.model.variables[mailbox].name)
     }
 

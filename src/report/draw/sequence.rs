@@ -10,7 +10,6 @@ use super::layout::{PADDING, Point, Rect, Size};
 use super::objects::Objects;
 use super::svg::{self, LINE};
 use crate::check::Trace;
-use crate::ir::{ScopeId, VariableId};
 
 const LANE_GAP: i32 = 9;
 const MARGIN: i32 = 30;
@@ -33,11 +32,10 @@ struct Message {
 
 pub fn sequence_chart(objects: &Objects<'_>, trace: &Trace) -> String {
     let model = objects.model;
-    let scopes: Vec<ScopeId> = objects.scopes().collect();
-    let heads: Vec<Caption> =
-        scopes.iter().map(|&scope| Caption::new(&model.scopes[scope].name, [])).collect();
-    let (rows, messages) = follow(objects, &scopes, trace);
-    let (lanes, lane_counts) = assign_lanes(&rows, &messages, scopes.len());
+    let names: Vec<&str> = objects.scopes().map(|scope| model.scopes[scope].name.as_str()).collect();
+    let heads: Vec<Caption> = names.iter().map(|name| Caption::new(name, [])).collect();
+    let (rows, messages) = follow(&names, trace);
+    let (lanes, lane_counts) = assign_lanes(&rows, &messages, names.len());
 
     let mut widths: Vec<i32> = heads.iter().map(|head| head.width + 2 * PADDING).collect();
     rows.iter().for_each(|row| widths[row.column] = widths[row.column].max(row.caption.width + 2 * PADDING));
@@ -92,60 +90,37 @@ pub fn sequence_chart(objects: &Objects<'_>, trace: &Trace) -> String {
     svg::document(&model.about.name, Size { width, height }, &body)
 }
 
-/// Of equal messages, the oldest is the one taken.
-fn follow(objects: &Objects<'_>, scopes: &[ScopeId], trace: &Trace) -> (Vec<Application>, Vec<Message>) {
-    let model = objects.model;
-    let taken: BTreeMap<&str, VariableId> = (objects.machine.rules.iter())
-        .filter_map(|rule| {
-            Some((model.channels[rule.event.as_ref()?.channel].name.as_str(), objects.taken_by(rule)?))
-        })
-        .collect();
-    let filled: BTreeMap<&str, VariableId> = objects
-        .mailboxes
-        .iter()
-        .map(|(&channel, &mailbox)| (model.channels[channel].name.as_str(), mailbox))
-        .collect();
-    let message = |sender, (mailbox, arguments): (VariableId, &str)| Message {
-        sender,
-        taker: None,
-        column: scopes.partition_point(|&scope| scope < model.variables[mailbox].scope),
-        text: match arguments {
-            "" => objects.message(mailbox).to_owned(),
-            _ => format!("{}({})", objects.message(mailbox), arguments.replace('.', ", ")),
-        },
+/// A run shows a message as `receiver.Name(arguments)`. Of equal messages, the oldest is the one taken.
+fn follow(names: &[&str], trace: &Trace) -> (Vec<Application>, Vec<Message>) {
+    let columns: BTreeMap<&str, usize> = names.iter().copied().zip(0..).collect();
+    let message = |sender, shown: &str| {
+        let (receiver, text) = shown.split_once('.')?;
+        Some(Message { sender, taker: None, column: *columns.get(receiver)?, text: text.into() })
     };
     let (mut rows, mut messages) = (Vec::new(), Vec::new());
-    let mut pending = BTreeMap::<(VariableId, &str), VecDeque<usize>>::new();
+    let mut pending = BTreeMap::<&str, VecDeque<usize>>::new();
     for (index, step) in trace.steps.iter().enumerate() {
-        let (rule, arguments) = split(step.event.as_deref().unwrap_or_default());
-        let row = taken.get(rule).map(|&mailbox| {
-            let waiting = pending.get_mut(&(mailbox, arguments)).and_then(VecDeque::pop_front);
-            let found = waiting.unwrap_or_else(|| {
-                messages.push(message(None, (mailbox, arguments)));
-                messages.len() - 1
-            });
-            let Message { taker, column, text, .. } = &mut messages[found];
+        let row = step.consumed.as_ref().and_then(|consumed| {
+            // An event is `object.Rule`, and then the message's arguments again.
+            let mut event = step.event.as_ref()?.split('.');
+            let (object, rule) = (event.next()?, event.next()?);
+            let consumed = format!("{object}.{consumed}");
+            let Message { taker, column, text, .. } =
+                match pending.get_mut(&*consumed).and_then(VecDeque::pop_front) {
+                    Some(waiting) => &mut messages[waiting],
+                    None => messages.push_mut(message(None, &consumed)?),
+                };
             *taker = Some(rows.len());
-            rows.push(Application {
-                step: index,
-                column: *column,
-                caption: Caption::new(&format!("{index}. {rule}"), [&*text]),
-            });
-            rows.len() - 1
+            let caption = Caption::new(&format!("{index}. {object}.{rule}"), [&*text]);
+            rows.push(Application { step: index, column: *column, caption });
+            Some(rows.len() - 1)
         });
-        for (channel, arguments) in step.outputs.iter().map(|output| split(output)) {
-            if let Some(&mailbox) = filled.get(channel) {
-                pending.entry((mailbox, arguments)).or_default().push_back(messages.len());
-                messages.push(message(row, (mailbox, arguments)));
-            }
+        for (output, sent) in step.outputs.iter().filter_map(|output| Some((output, message(row, output)?))) {
+            pending.entry(output).or_default().push_back(messages.len());
+            messages.push(sent);
         }
     }
     (rows, messages)
-}
-
-/// Parts `object.Name.1.2` into `object.Name` and `1.2`.
-fn split(event: &str) -> (&str, &str) {
-    event.match_indices('.').nth(1).map_or((event, ""), |(dot, _)| (&event[..dot], &event[dot + 1..]))
 }
 
 /// The gutter and the lane of each message that a step sends, and the number of lanes in each gutter.

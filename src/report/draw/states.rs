@@ -136,13 +136,13 @@ impl States {
         }
     }
 
-    /// A path of the diagram with the events and the values of a run, if there is one: for each step,
-    /// its node and the arrow that leads there.
+    /// The path of the diagram with the events and the values of a run, if there is exactly one: for
+    /// each step, its node and the arrow that leads there.
     pub fn follow(&self, trace: &Trace) -> Option<Vec<(NodeId, Option<usize>)>> {
-        // For each step, the nodes that it can reach, each with one that it can come from.
-        let mut reached = vec![BTreeMap::from([(START, START)])];
+        // For each step, the nodes that it can reach, each with those that it can come from.
+        let mut reached = vec![BTreeMap::from([(START, BTreeSet::new())])];
         for step in &trace.steps {
-            let mut next = BTreeMap::new();
+            let mut next = BTreeMap::<NodeId, BTreeSet<NodeId>>::new();
             for &from in reached.last()?.keys() {
                 let moves =
                     self.steps.get(&from).into_iter().flatten().filter(|(event, _)| *event == step.event);
@@ -150,14 +150,15 @@ impl States {
                 let fits = |to: &NodeId| {
                     self.shown.get(to).is_some_and(|it| it.state == step.state && it.active == step.active)
                 };
-                next.extend(targets.filter(fits).map(|to| (to, from)));
+                targets.filter(fits).for_each(|to| _ = next.entry(to).or_default().insert(from));
             }
             reached.push(next);
         }
-        let mut node = *reached.last()?.keys().next()?;
+        let only = |nodes: &BTreeSet<NodeId>| nodes.first().copied().filter(|_| nodes.len() == 1);
+        let mut node = only(&reached.last()?.keys().copied().collect())?;
         let mut path = Vec::new();
         for sources in reached[1..].iter().rev() {
-            let from = *sources.get(&node)?;
+            let from = only(sources.get(&node)?)?;
             path.push((node, self.diagram.arrows.get_index_of(&(from, node))));
             node = from;
         }

@@ -6,7 +6,7 @@ mod runs;
 
 use serde_json::json;
 
-use self::pictures::Pictures;
+use self::pictures::{Pictures, concern_system};
 use super::draw::svg::escape;
 use crate::check::{Report, Status, Trace, Verdict};
 use crate::design::{Design, Session};
@@ -26,13 +26,19 @@ struct Entry<'a> {
     remark: String,
     span: Span,
     trace: Option<&'a Trace>,
+    /// Its run is surely one of the system, which is what pictures show.
+    is_of_system: bool,
 }
 
 pub fn page(report: &Report, design: &Design, session: &Session<'_>) -> String {
-    let entries = entries(report);
+    let entries = entries(report, &concern_system(&design.model));
     let traces: Vec<&Trace> = entries.iter().filter_map(|entry| entry.trace).collect();
     let mut pictures = Pictures::new(design, &session.sources, !traces.is_empty());
-    let runs: Vec<_> = traces.iter().map(|trace| runs::run(trace, pictures.illustrate(trace))).collect();
+    let run = |entry: &Entry<'_>| {
+        let trace = entry.trace?;
+        Some(runs::run(trace, entry.is_of_system.then(|| pictures.illustrate(trace)).flatten()))
+    };
+    let runs: Vec<_> = entries.iter().filter_map(run).collect();
     let data = json!({ "runs": runs, "context": listing::CONTEXT, "sources": listing::listing(&traces, design, session) });
     // Inside a script element, only `<` can begin markup; in JSON it occurs only within strings.
     let data = data.to_string().replace('<', "\\u003c");
@@ -58,9 +64,17 @@ pub fn page(report: &Report, design: &Design, session: &Session<'_>) -> String {
     )
 }
 
-fn entries(report: &Report) -> Vec<Entry<'_>> {
-    let entry =
-        |tag, title, span, trace| Entry { tag, title, formula: "", remark: String::new(), span, trace };
+fn entries<'a>(report: &'a Report, concern_system: &[bool]) -> Vec<Entry<'a>> {
+    let is_of_system = !concern_system.contains(&false);
+    let entry = |tag, title, span, trace| Entry {
+        tag,
+        title,
+        formula: "",
+        remark: String::new(),
+        span,
+        trace,
+        is_of_system,
+    };
     let mut entries = Vec::new();
     for error in &report.errors {
         let tag = if error.kind == ErrorKind::Fault { "fault" } else { "limit" };
@@ -70,7 +84,7 @@ fn entries(report: &Report) -> Vec<Entry<'_>> {
             ..entry(tag, &error.message, error.span, error.trace.as_ref())
         });
     }
-    for answer in &report.properties {
+    for (index, answer) in report.properties.iter().enumerate() {
         let (remark, span) = match &answer.verdict {
             Verdict::Unknown { reason, span } => (reason.clone(), *span),
             _ if answer.vacuous => ("It holds only vacuously.".into(), Span::NONE),
@@ -80,6 +94,7 @@ fn entries(report: &Report) -> Vec<Entry<'_>> {
         entries.push(Entry {
             formula,
             remark,
+            is_of_system: concern_system.get(index) != Some(&false),
             ..entry(answer.verdict.word(), &answer.name, span, answer.trace.as_ref())
         });
     }

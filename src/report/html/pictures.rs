@@ -4,7 +4,9 @@ use super::runs::MAX_STEPS;
 use crate::check::Trace;
 use crate::design::Design;
 use crate::diagnostic::Diagnostics;
-use crate::ir::Model;
+use crate::ir::interpret::Interpreter;
+use crate::ir::interpret::process::Space;
+use crate::ir::{Claim, Model, Property};
 use crate::report::draw::chart::{Chart, chart};
 use crate::report::draw::objects::Objects;
 use crate::report::draw::sequence::sequence_chart;
@@ -81,6 +83,17 @@ impl<'a> Pictures<'a> {
             }
         }
     }
+}
+
+/// For each property, whether its runs are the system's. An assertion may be about another process.
+pub fn concern_system(model: &Model) -> Vec<bool> {
+    let interpreter = Interpreter::new(model);
+    let mut space = Space::new(&interpreter);
+    let concerns = |property: &Property| match &property.claim {
+        Claim::Temporal(_) => true,
+        Claim::Assertion(assertion) => space.root(assertion.process) == space.root(model.system),
+    };
+    model.properties.iter().map(concerns).collect()
 }
 
 fn folded_chart(model: &Model) -> Option<(String, Chart)> {

@@ -1,6 +1,6 @@
 //! Puts the nodes of one level in rows, so that most arrows point down and all are short.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::simplex::Program;
 
@@ -9,15 +9,20 @@ use super::simplex::Program;
 pub fn rank(count: usize, arrows: &[(usize, usize)], roots: impl Iterator<Item = usize>) -> Vec<usize> {
     let mut targets = vec![Vec::new(); count];
     arrows.iter().for_each(|&(from, to)| targets[from].push(to));
-    let mut below = vec![Vec::new(); count];
     let mut program = Program::new(count);
+    let mut is_earlier = vec![false; count];
+    let mut sources = vec![Vec::new(); count];
+    arrows.iter().for_each(|&(from, to)| sources[to].push(from));
     for from in breadth_first(&targets, roots) {
+        // Only an arrow on a cycle points up, and only to a node that is nearer to the start.
+        let leads_here: BTreeSet<usize> = breadth_first(&sources, [from].into_iter()).into_iter().collect();
         for &to in &targets[from] {
-            let closes_cycle = breadth_first(&below, [to].into_iter()).contains(&from);
-            let (upper, lower) = if closes_cycle { (to, from) } else { (from, to) };
-            below[upper].push(lower);
-            program.separate(upper, lower, 1, if closes_cycle { 2 } else { 4 });
+            match is_earlier[to] && leads_here.contains(&to) {
+                true => program.separate(to, from, 1, 2),
+                false => program.separate(from, to, 1, 4),
+            }
         }
+        is_earlier[from] = true;
     }
     program.solve().into_iter().map(|row| row as usize).collect()
 }

@@ -34,7 +34,14 @@ impl Compiler<'_> {
         let machine = self.model.machine(&*state.name, state.span, Model::ROOT);
         let built = self.start_machine(machine, None, Scope::default(), Some(state), init, &operations)?;
         for operation in &operations {
-            let added = self.add_operation(&built, operation);
+            let added = self.add_operation(&built, operation).map_err(|error| {
+                match error.code == codes::TOO_MANY.id || error.code == codes::INFINITE.id {
+                    true => error
+                        .label(operation.span, "in this operation")
+                        .hint("or leave the operation out, by naming the others with `--operations`"),
+                    false => error,
+                }
+            });
             self.report(added);
         }
         self.model.run_alone(machine);

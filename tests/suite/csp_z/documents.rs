@@ -116,6 +116,25 @@ fn a_loose_constant_takes_each_of_its_values() {
 }
 
 #[test]
+fn a_function_may_be_given_point_by_point() {
+    let text = zed("[ID]")
+        + &schema("S", r"f : ID \fun \nat", r"\forall i : ID @ f~i \leq 21")
+        + &schema("Init", "S", r"\forall i : ID @ f~i = 20")
+        + &schema("Up", r"\Delta S; i? : ID", r"f'~i? = f~i? + 1 \\ \forall j : ID | j \neq i? @ f'~j = f~j");
+    assert_eq!(counts("a.tex", &text, &[]), (8, 12));
+    assert_eq!(exit_code(&text, &[]), 0);
+    assert_eq!(exit_code(&(text + &schema("Gap", r"\Delta S; i? : ID", "f'~i? = 0")), &[]), 3);
+}
+
+#[test]
+fn a_sequence_that_is_put_in_is_no_longer_than_the_room_for_it() {
+    let text = schema("S", r"s : \seq \{ 0 \}", r"\# s \leq 5")
+        + &schema("Init", "S", r"s = \langle \rangle")
+        + &schema("Add", r"\Delta S; t? : \seq \{ 0 \}", r"s' = s \cat t?");
+    assert_eq!((counts("a.tex", &text, &[]), exit_code(&text, &[])), ((6, 21), 0));
+}
+
+#[test]
 fn an_initial_schema_may_have_cases() {
     let text = schema("S", r"m, n : \nat", "true")
         + &schema("Init", "S'", r"m' = 20 \land n' \in 1 \upto 2 \lor n' = 30 \land m' = n' + 1")

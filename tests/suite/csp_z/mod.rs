@@ -21,7 +21,6 @@ fn counts(file: &str, text: &str, options: &[&str]) -> (u64, u64) {
     (stats["states"].as_u64().unwrap(), stats["transitions"].as_u64().unwrap())
 }
 
-/// A schema box. Its lines are separated by `;`.
 fn schema(name: &str, declarations: &str, predicate: &str) -> String {
     format!("\\begin{{schema}}{{{name}}}\n{declarations}\n\\where\n{predicate}\n\\end{{schema}}\n")
 }

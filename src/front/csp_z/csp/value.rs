@@ -48,7 +48,7 @@ impl<'a> Compiler<'a> {
         }
         let [found, wanted] = [found, wanted].map(|ty| format!("`{}`", self.types.show(ty, &self.model)));
         let error = misplaced(&found, &wanted, span);
-        Err(if found.contains("=>") && wanted == "`Event`" {
+        Err(if found.contains("=>") && wanted.contains("Event") {
             error.hint("give the channel all its fields, or write `{| … |}`")
         } else {
             error

@@ -10,7 +10,7 @@ use super::emit::narrow::Forms;
 use super::emit::solve::{Problem, Setting};
 use super::roles::{Declared, is_field};
 use super::tables::{Doubt, Meaning, Schema, Scope, Solution, Val};
-use super::term::{At, Name, Term, Variable};
+use super::term::{At, Name, Op, Term, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
 use crate::front::csp_z::compiler::Compiler;
@@ -21,6 +21,9 @@ use crate::ir::{
     self, Action, Binary, Block, ChannelId, Clause, MachineId, Mark, MarkKind, Rule, Shape, Stmt, VariableId,
 };
 use crate::source::Span;
+
+/// Room for a longer sequence than this is costly, so sizing finds out how much of it is needed.
+const LONGEST_KEPT: u32 = 32;
 
 /// A machine whose state is declared, and whose rules are being added.
 pub struct Built {
@@ -112,6 +115,11 @@ impl<'a> Compiler<'a> {
         let (state, span) =
             state.map_or((Schema::default(), Span::NONE), |state| (state.schema.clone(), state.span));
         let (invariant, primed) = (self.opened_all(&state.conjuncts)?, state.decorated("'"));
+        let mut declarations = self.z.axioms.clone();
+        declarations.retain(|(_, axiom)| {
+            axiom.operands(&Op::In).is_some() && self.open_constants(axiom).is_ok_and(|open| open.is_empty())
+        });
+        self.assume(declarations.iter().map(|(_, axiom)| axiom), &mut scope);
         let mut forms = self.type_forms(&[loose.clone(), state.variables()].concat());
         self.narrow(&mut forms, &[axioms.clone(), invariant.clone()].concat(), &scope, true);
         let mut initial =
@@ -145,21 +153,7 @@ impl<'a> Compiler<'a> {
         let (name, span) = init.map_or(("Init".into(), span), |init| (init.name.to_string(), init.span));
         let rule = Rule::new(name, span, self.model.machines[machine].scope);
         self.model.machines[machine].start = self.start_rule(rule, branches(starts, &variables));
-        let closed = self
-            .z
-            .axioms
-            .iter()
-            .filter(|(at, _)| at.is_none() || *at == place)
-            .map(|(_, axiom)| axiom.clone());
-        let declarations: Vec<Term> =
-            closed.filter(|axiom| axiom.operands(&super::term::Op::In).is_some()).collect();
-        for fact in declarations.iter().chain(&axioms).chain(&invariant) {
-            if let Some(truth) =
-                self.speculate(|this| this.truth(fact, &scope)).filter(|truth| truth.doubts.is_empty())
-            {
-                self.know(truth.holds, &mut scope);
-            }
-        }
+        self.assume(axioms.iter().chain(&invariant), &mut scope);
         Ok(Built {
             machine,
             state,
@@ -169,14 +163,23 @@ impl<'a> Compiler<'a> {
         })
     }
 
+    /// Takes as facts some predicates that hold, so that what follows from them need not be checked.
+    fn assume<'t>(&mut self, predicates: impl Iterator<Item = &'t Term>, scope: &mut Scope) {
+        for predicate in predicates {
+            if let Some(truth) =
+                self.speculate(|this| this.truth(predicate, scope)).filter(|truth| truth.doubts.is_empty())
+            {
+                self.know(truth.holds, scope);
+            }
+        }
+    }
+
     fn declare_variable(&mut self, machine: MachineId, name: &Name, span: Span, form: &Form) -> VariableId {
         let (is_constant, name) = (matches!(name, Name::Global(_)), self.name_text(name));
         // Sizing applies an option only to a variable whose type leaves room for it.
-        let ty = match self.given(&name, form) {
-            (None, None) => form.export(),
-            _ if is_constant && form.is_finite() => form.export(),
-            given => unbounded(form, given.0.is_some(), given.1.is_some()).export(),
-        };
+        let (range, size) =
+            if is_constant && form.is_finite() { (None, None) } else { self.given(&name, form) };
+        let ty = unbounded(form, range.is_some(), size.is_some()).export();
         let initial = self.model.simplest(&ty).unwrap_or(ir::Value::Bool(false));
         let id = self
             .model
@@ -371,20 +374,19 @@ fn as_after_state(init: &Schema, state: &Schema, span: Span) -> Schema {
         return init.decorated("'");
     }
     let mut after = init.clone();
-    after.conjuncts.retain(|conjunct| {
-        !state.conjuncts.contains(conjunct)
-            || init.conjuncts.iter().any(|other| {
-                !state.conjuncts.contains(other)
-                    && other.free.iter().any(|name| state.components.contains_key(name.text()))
-            })
-    });
+    let reads_state =
+        |conjunct: &Term| conjunct.free.iter().any(|name| state.components.contains_key(name.text()));
+    // With `\Delta`, the state before is only there by habit, unless something reads it.
+    if !init.conjuncts.difference(&state.conjuncts).any(reads_state) {
+        after.conjuncts.retain(|conjunct| !state.conjuncts.contains(conjunct));
+    }
     after.hiding(|name| state.components.contains_key(name), span)
 }
 
 fn unbounded(form: &Form, integers: bool, lengths: bool) -> Form {
     match form.map(|_, part| unbounded(part, integers, lengths)) {
         Form::Int(_) if integers => Form::INT,
-        Form::Seq(element, _) if lengths => element.seq(None),
+        Form::Seq(element, Some(longest)) if lengths || longest > LONGEST_KEPT => element.seq(None),
         other => other,
     }
 }

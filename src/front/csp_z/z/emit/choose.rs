@@ -10,7 +10,7 @@ use crate::front::csp_z::errors::Outcome;
 use crate::front::csp_z::form::{Form, Holder, Range};
 use crate::front::csp_z::z::tables::{Doubt, Eval, Val};
 use crate::front::csp_z::z::term::{At, Name, Op};
-use crate::ir::{Binary, Clause, ErrorSite, MAX_LISTED, Shape, Unary};
+use crate::ir::{Binary, Clause, ErrorId, ErrorSite, Expr, ExprId, MAX_LISTED, Shape, Unary};
 
 /// The size supposed of a set that is finite, but of no known bound.
 const SOME: u64 = 64;
@@ -62,7 +62,7 @@ impl Compiler<'_> {
             candidates.push(Candidate {
                 name: name.clone(),
                 source: Source::Form,
-                rank: (awaited, count.is_none(), count.unwrap_or(u64::MAX)),
+                rank: self.rank(form, awaited),
             });
         }
         let Some(Candidate { name, source, .. }) =
@@ -86,6 +86,12 @@ impl Compiler<'_> {
             }
             Source::Form => self.draw_from_form(&name, problem),
         }
+    }
+
+    /// A cut counts by what it would try. So does a large form that an equation may yet spare.
+    fn rank(&self, form: &Form, awaited: bool) -> (bool, bool, u64) {
+        let tried = form.beyond(&form.cut(None, None), None, None).count(&self.model).unwrap_or(u64::MAX);
+        (awaited, !form.is_finite() || (awaited && tried > WIDE && !matches!(form, Form::Int(_))), tried)
     }
 
     fn conjunct_source(
@@ -189,10 +195,8 @@ impl Compiler<'_> {
             name.text().ends_with(['?', '!', '\'']) && self.given(name.text(), &whole) != (None, None);
         if let Some(&window) = problem.setting.windows.get(name).filter(|_| chosen || !whole.is_finite()) {
             let (inner, limit) = self.window_limit(window, span);
-            let (outer, error) = (
-                self.model.exprs.add(crate::ir::Expr::Constant(self.windows[window].outer)),
-                self.error(limit),
-            );
+            let (outer, error) =
+                (self.model.exprs.add(Expr::Constant(self.windows[window].outer)), self.error(limit));
             let set = Val::new(outer, self.windows[window].whole.clone().set());
             self.draw_unknown(name, &set, problem, |this, value| vec![this.outside(value, inner, error)]);
             return Ok(());
@@ -216,14 +220,34 @@ impl Compiler<'_> {
                 "`{text}` may take infinitely many values, and only some are tried; choose them with {}",
                 options_for(&text, &whole)
             );
-            let (inner, error) =
-                (this.values(&inner.held_as(Holder::Map)), this.error(ErrorSite::limit(message, span)));
-            vec![this.outside(value, inner, error)]
+            let (when, error) = (
+                this.exceeds(value, &inner.held_as(Holder::Map)),
+                this.error(ErrorSite::limit(message, span)),
+            );
+            vec![Doubt { when, error }]
         });
         Ok(())
     }
 
-    pub fn outside(&mut self, value: &Val, set: crate::ir::ExprId, error: crate::ir::ErrorId) -> Doubt {
+    /// Whether a value is outside a form that is held as it is.
+    fn exceeds(&mut self, value: &Val, form: &Form) -> ExprId {
+        let (measure, limits) = match (&value.form, form) {
+            (Form::Int(_), Form::Int(range)) => (value.expr, *range),
+            (Form::Seq(items, _), Form::Seq(allowed, Some(longest))) if items.is_within(allowed) => {
+                (self.unary(Unary::Length, value.expr), Range::new(0, (*longest).into()))
+            }
+            _ => {
+                let set = self.values(form);
+                let inside = self.binary(Binary::Member, value.expr, set);
+                return self.model.exprs.not(inside);
+            }
+        };
+        let (low, high) = (self.model.exprs.int(limits.low), self.model.exprs.int(limits.high));
+        let below = matches!(value.form, Form::Int(range) if range.low < limits.low);
+        if below { self.binary(Binary::Less, measure, low) } else { self.binary(Binary::Less, high, measure) }
+    }
+
+    pub fn outside(&mut self, value: &Val, set: ExprId, error: ErrorId) -> Doubt {
         let inside = self.binary(Binary::Member, value.expr, set);
         Doubt { when: self.model.exprs.not(inside), error }
     }
@@ -268,6 +292,10 @@ impl Compiler<'_> {
         } else {
             set.form.element()
         };
+        if set.form.is_empty() {
+            let never = self.model.exprs.bool(false);
+            self.require(never, span, problem);
+        }
         let local = self.model.local(text, span, form.export());
         problem.solved.clauses.push(Clause::Draw { local, from: set.expr });
         let drawn = Val::new(self.model.exprs.local(local), form);

@@ -2,83 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::cases::{Case, Piecewise, cases_of};
 use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::{Outcome, infinite};
 use crate::front::csp_z::form::{Form, Range};
 use crate::front::csp_z::z::tables::{Doubt, Eval, Meaning, Recursion, Scope, Val};
-use crate::front::csp_z::z::term::{Arrow, At, Binder, Kind, Name, Op, Substitution, Term, Variable};
+use crate::front::csp_z::z::term::{Arrow, At, Binder, Kind, Name, Op, Substitution, Term};
 use crate::ir::{Bound, Constant, Expr, Extent, Function, MAX_LISTED, Tag, Type, Value};
 use crate::source::Span;
-
-/// `\forall variables | condition @ f(pattern) = result`, or `… @ pattern \in f \iff result`.
-struct Case {
-    variables: Vec<Variable>,
-    condition: Vec<Term>,
-    pattern: Term,
-    result: Term,
-    is_relation: bool,
-}
-
-/// The cases that an axiom gives for a constant, if it says nothing else.
-fn cases_of(axiom: &Term, constant: &Name, variables: &[Variable], condition: &[Term]) -> Option<Vec<Case>> {
-    let case = |pattern: &Term, result: &Term, is_relation| {
-        let circular = pattern.free.contains(constant) || (is_relation && result.free.contains(constant));
-        let (variables, condition) = (variables.to_vec(), condition.to_vec());
-        (!circular).then(|| {
-            vec![Case { variables, condition, pattern: pattern.clone(), result: result.clone(), is_relation }]
-        })
-    };
-    let is_constant = |term: &Term| term.as_name() == Some(constant);
-    match (&axiom.kind, axiom.as_op()) {
-        (Kind::Bind(Binder::Forall, more, range, body), _) => {
-            let fresh = more.iter().all(|new| variables.iter().all(|old| old.name != new.name));
-            fresh.then(|| {
-                cases_of(
-                    body,
-                    constant,
-                    &[variables, more].concat(),
-                    &[condition, &range.conjuncts()].concat(),
-                )
-            })?
-        }
-        (Kind::Bind(Binder::Exists, more, inside, _), _) => {
-            let (about, witness): (Vec<Term>, Vec<Term>) =
-                inside.conjuncts().into_iter().partition(|part| part.free.contains(constant));
-            let fresh = more.iter().all(|new| variables.iter().all(|old| old.name != new.name));
-            let ([only], true) = (&about[..], fresh && !variables.is_empty()) else { return None };
-            cases_of(only, constant, &[variables, more].concat(), &[condition, &witness].concat())
-        }
-        (_, Some((Op::And, parts))) => {
-            let about = parts.iter().filter(|part| part.free.contains(constant));
-            about
-                .map(|part| cases_of(part, constant, variables, condition))
-                .collect::<Option<Vec<_>>>()
-                .map(|cases| cases.into_iter().flatten().collect())
-        }
-        (_, Some((Op::Implies, [premise, conclusion]))) if conclusion.free.contains(constant) => {
-            cases_of(conclusion, constant, variables, &[condition, &premise.conjuncts()].concat())
-        }
-        (_, Some((Op::Equal, [left, right]))) => {
-            [(left, right), (right, left)].into_iter().find_map(|(call, result)| {
-                match call.operands(&Op::Apply)? {
-                    [function, pattern] if is_constant(function) => case(pattern, result, false),
-                    _ => None,
-                }
-            })
-        }
-        (_, Some((Op::Iff, [left, right]))) => {
-            [(left, right), (right, left)].into_iter().find_map(|(test, result)| {
-                match test.operands(&Op::In)? {
-                    [pattern, set] if is_constant(set) => case(pattern, result, true),
-                    _ => None,
-                }
-            })
-        }
-        _ => None,
-    }
-}
 
 impl Compiler<'_> {
     pub fn meaning(&mut self, index: usize) -> Outcome<Meaning> {
@@ -147,37 +80,12 @@ impl Compiler<'_> {
         let Some((Op::Functions(_), [domain, range])) = declared.as_ref().and_then(Term::as_op) else {
             return Ok(None);
         };
-        let parameter = self.z.variable("x", at.0);
-        let matches = |case: &Case| {
-            at.all(
-                [at.equal(&case.pattern, &parameter.term())]
-                    .into_iter()
-                    .chain(case.condition.iter().cloned()),
-            )
-        };
-        let applies = |case: &Case| Term::exists(case.variables.clone(), matches(case), at.0);
-        let result = |case: &Case| {
-            Term::bind(Binder::Mu, case.variables.clone(), matches(case), case.result.clone(), at.0)
-        };
-        let mut later = cases.iter().rev();
-        let last = later.next().map_or_else(|| result(first), |case| result(case));
-        let body =
-            later.fold(last, |otherwise, case| at.op(Op::If, [&applies(case), &result(case), &otherwise]));
-        let covered =
-            at.all([at.member(&parameter.term(), domain), at.any(cases.iter().map(|case| applies(case)))]);
-        let function = at.bind(
-            Binder::Lambda,
-            &parameter,
-            covered.clone(),
-            at.op(Op::Tuple, [&parameter.term(), &body]),
-        );
+        let Piecewise { function, total } = self.piecewise(&cases, domain, at);
         let space = at.op(Op::Functions(Arrow::default()), [domain, range]);
         let count = self.element_form(&space, &Scope::default()).and_then(|form| form.count(&self.model));
-        if count.is_some_and(|count| count <= MAX_LISTED as u64) && !covered.free.contains(&name) {
-            let total = at.bind(Binder::Forall, &parameter, at.member(&parameter.term(), domain), covered);
-            if self.closed_truth(&total) == Some(false) {
-                return Ok(None);
-            }
+        let few = count.is_some_and(|count| count <= MAX_LISTED as u64);
+        if few && !total.free.contains(&name) && self.closed_truth(&total) == Some(false) {
+            return Ok(None);
         }
         Ok(Some(function))
     }

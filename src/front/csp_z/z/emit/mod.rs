@@ -5,6 +5,7 @@
 //! under which it has none, and a rule fails at the end if a doubt holds and no conjunct is false.
 
 mod binders;
+mod cases;
 mod choose;
 mod collections;
 mod constants;

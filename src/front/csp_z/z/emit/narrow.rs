@@ -261,7 +261,9 @@ impl Compiler<'_> {
 /// Whether the form of this term would say something of an unknown.
 fn is_target(term: &Term, forms: &Forms) -> bool {
     match term.as_op() {
-        Some((Op::Tuple | Op::Dom | Op::Ran, parts)) => parts.iter().any(|part| is_target(part, forms)),
+        Some((Op::Tuple | Op::Dom | Op::Ran | Op::Concat | Op::Seq, parts)) => {
+            parts.iter().any(|part| is_target(part, forms))
+        }
         _ => term.as_name().is_some_and(|name| forms.contains_key(name)),
     }
 }
@@ -278,6 +280,12 @@ fn restrict(term: &Term, by: &Form, forms: &mut Forms, declares: bool) {
                 .as_name()
                 .and_then(|name| forms.get(name))
                 .is_none_or(|form| *form == Form::Nothing) => {}
+        Some((Op::Concat, parts)) if matches!(by, Form::Seq(..)) => {
+            parts.iter().for_each(|part| restrict(part, by, forms, false))
+        }
+        Some((Op::Seq, items)) => {
+            items.iter().for_each(|item| restrict(item, &by.element().field(1), forms, false))
+        }
         Some((Op::Dom, [relation])) => {
             restrict(relation, &by.element().pair(Form::Nothing).set(), forms, false)
         }

@@ -191,7 +191,10 @@ impl Compiler<'_> {
                 }
                 continue;
             }
-            if self.use_equation(&mut problem)? || self.simplify(&mut problem)? {
+            if self.use_equation(&mut problem)?
+                || self.simplify(&mut problem)?
+                || self.use_cases(&mut problem)?
+            {
                 waiting.push(problem);
                 continue;
             }
@@ -236,7 +239,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn require(&mut self, condition: ExprId, span: Span, problem: &mut Problem) {
+    pub fn require(&mut self, condition: ExprId, span: Span, problem: &mut Problem) {
         let condition = self.decide(condition, &problem.solved.scope);
         problem.hopeless |= self.model.exprs.as_bool(condition) == Some(false);
         if self.model.exprs.as_bool(condition) != Some(true) {

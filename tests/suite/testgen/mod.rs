@@ -110,8 +110,8 @@ fn himost_runs_on_nusmv() {
 
 #[test]
 fn covering_arrays_have_every_pair() {
-    for events in 3..40 {
-        let sizes = [(events + 2) / 3, (events + 1) / 3, events / 3];
+    for events in 3..40_usize {
+        let sizes = [events.div_ceil(3), (events + 1) / 3, events / 3];
         for (one, other) in [(0, 1), (0, 2), (1, 2)] {
             let pairs: BTreeSet<_> = covering_array(sizes).iter().map(|row| (row[one], row[other])).collect();
             assert_eq!(pairs.len(), sizes[one] * sizes[other]);

@@ -1,1 +1,4 @@
-//! Tests of cspm.
+//! The CSP_M printer.
+
+mod round_trip;
+mod text;

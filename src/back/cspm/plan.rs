@@ -9,11 +9,13 @@ use crate::ir::core::Omission;
 use crate::ir::interpret::Interpreter;
 use crate::ir::interpret::process::Space;
 use crate::ir::{
-    Block, Claim, DefinitionId, Expr, ExprId, MachineId, Model, Operator, Probe, Process, ProcessId,
+    Block, Claim, DefinitionId, ErrorKind, Expr, ExprId, MachineId, Model, Operator, Probe, Process,
+    ProcessId,
 };
 use crate::ir::{Replicator, Role, ScopeId, Stmt, Temporal, Test, expand, index_of, walk};
 use crate::logic::{self, Automaton};
 use crate::lower;
+use crate::source::Span;
 
 /// How many moves are explored to show that a model keeps to its ranges and always settles.
 const PROOF_BUDGET: usize = 20_000;
@@ -51,8 +53,8 @@ pub(super) struct Plan {
 /// The model to print, whose machines raise errors only through [`Stmt::Fail`].
 pub(super) fn prepare(source: &Model, diagnostics: &mut Diagnostics) -> Result<(Model, Plan), Reported> {
     let mut plan = Plan { asserted: asserted(source), ..Plan::default() };
-    let is_safe = LazyCell::new(|| has_no_error(source));
-    let mut model = checked(source.clone(), &is_safe);
+    let faults = LazyCell::new(|| reachable_faults(source));
+    let mut model = checked(source.clone(), &faults);
     let is_alphabetised = |process: &Process| {
         matches!(
             process,
@@ -78,10 +80,11 @@ pub(super) fn prepare(source: &Model, diagnostics: &mut Diagnostics) -> Result<(
         for asserted in plan.asserted.iter_mut().filter(|asserted| is_probed(asserted)) {
             *asserted = watched.next().unwrap_or(Asserted::DeadlockFree);
         }
-        model = checked(copy, &is_safe);
+        model = checked(copy, &faults);
         (model.system, model.properties) = (source.system, source.properties.clone());
     }
-    plan.always_settles = model.machines.values().all(|machine| machine.settle.is_empty()) || *is_safe;
+    plan.always_settles = model.machines.values().all(|machine| machine.settle.is_empty())
+        || faults.as_ref().is_some_and(HashSet::is_empty);
     plan.adds_events = !model.machines.is_empty();
     plan.nest(&model);
     Ok((model, plan))
@@ -117,12 +120,16 @@ fn asserted(model: &Model) -> Vec<Asserted> {
     each.collect()
 }
 
-/// Makes errors explicit, without the checks of ranges where the model `is_safe`, and drops messages.
-fn checked(mut model: Model, is_safe: &LazyCell<bool, impl FnOnce() -> bool>) -> Model {
+/// Makes errors explicit, without the checks of ranges that never fail, and drops messages.
+fn checked(mut model: Model, faults: &LazyCell<Faults, impl FnOnce() -> Faults>) -> Model {
     let written = model.errors.len();
     lower::checks(&mut model);
-    let is_idle =
-        |arm: &Block| matches!(arm[..], [Stmt::Fail(error)] if index_of(error) >= written && **is_safe);
+    let is_idle = |arm: &Block| match arm[..] {
+        [Stmt::Fail(error)] if index_of(error) >= written => faults
+            .as_ref()
+            .is_some_and(|faults| !faults.contains(&(model.errors[error].kind, model.errors[error].span))),
+        _ => false,
+    };
     let rules =
         model.machines.values_mut().flat_map(|machine| machine.all_rules_mut()).map(|rule| &mut rule.body);
     for body in rules.chain(model.procedures.values_mut().map(|procedure| &mut procedure.body)) {
@@ -156,8 +163,10 @@ pub(super) fn roots(model: &Model) -> Vec<ProcessId> {
     roots
 }
 
-/// Whether a short search sees every state, and no error.
-fn has_no_error(model: &Model) -> bool {
+/// Where the faults that can be reached are, if a short search sees every state and no limit.
+type Faults = Option<HashSet<(ErrorKind, Span)>>;
+
+fn reachable_faults(model: &Model) -> Faults {
     let interpreter = Interpreter::new(model);
     let mut space = Space::new(&interpreter);
     let mut pending = Vec::new();
@@ -166,17 +175,19 @@ fn has_no_error(model: &Model) -> bool {
         pending.extend(space.starts(root).iter().map(|start| start.next));
     }
     let cost = 1 + model.variables.len() / 8;
-    let (mut seen, mut work) = (HashSet::default(), 0);
+    let (mut seen, mut faults, mut work) = (HashSet::default(), HashSet::default(), 0);
     while let Some(state) = pending.pop() {
         work += cost;
-        if space.is_error(state) || work + space.load() > PROOF_BUDGET {
-            return false;
+        let error = space.error(state).map(|error| (error.kind, error.span));
+        if matches!(error, Some((ErrorKind::Limit, _))) || work + space.load() > PROOF_BUDGET {
+            return None;
         }
+        faults.extend(error);
         if seen.insert(state) {
             pending.extend(space.moves(state).iter().map(|taken| taken.next));
         }
     }
-    true
+    Some(faults)
 }
 
 fn can_fail(model: &Model) -> bool {

@@ -15,7 +15,7 @@ const SMALL: usize = 200_000;
 const LARGE: usize = 3_000_000;
 
 /// What is kept of an endless process: enough to find a short counterexample.
-const SAMPLE: usize = 2_000;
+const SAMPLE: usize = 500;
 
 /// The states in the order found. A move may lead to an error or, if it is cut short, to no state here.
 pub(super) struct Graph {

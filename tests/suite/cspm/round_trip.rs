@@ -7,11 +7,13 @@ use std::hash::BuildHasher;
 use spectrans::back::cspm;
 use spectrans::design::Options;
 use spectrans::diagnostic::Diagnostics;
-use spectrans::ir::{ChannelId, Event, Model, Role, Value};
+use spectrans::ir::interpret::Interpreter;
+use spectrans::ir::{Action, Channel, ChannelId, Event, Expr, Model, Role, Rule, Value};
 use spectrans::prepare;
+use spectrans::source::Span;
 
 use crate::process::generate::specification;
-use crate::process::graph::Graph;
+use crate::process::graph::{Graph, unfold};
 use crate::process::{read, read_with, seeds};
 use crate::support::{Sandbox, example, suite};
 
@@ -112,12 +114,33 @@ fn random_specifications_read_back_as_they_were() {
     assert!(sizes.iter().filter(|&&size| size >= 8).count() >= 40, "{sizes:?}");
 }
 
+/// A random machine that can show each variable in an event; `None` if it does an event that is not one.
+fn watched_machine(seed: u64) -> Option<Model> {
+    let mut model = crate::lower::generate::machine(seed);
+    let machine = model.sole_machine()?;
+    for id in model.machines[machine].variables.clone() {
+        let fields = vec![model.exprs.add(Expr::Values(model.variables[id].ty.clone()))];
+        let channel =
+            model.channels.alloc(Channel { fields, ..Channel::plain("see", Span::NONE, Role::Offered) });
+        let event = Some(Action { channel, fields: vec![model.exprs.variable(id)] });
+        model.machines[machine].rules.push(Rule { event, ..Rule::new("see", Span::NONE, Model::ROOT) });
+    }
+    let interpreter = Interpreter::new(&model);
+    let is_carried = |event: &Event| {
+        let mut fields = event.fields.iter().zip(&model.channels[event.channel].fields);
+        fields.all(|(value, &set)| interpreter.contains(set, &[value], &mut Default::default()) == Ok(true))
+    };
+    let states = unfold(&interpreter.instance(machine, &[])).filter(|states| states.len() < 40)?;
+    let mut trails = states.iter().flat_map(|(_, steps)| steps).map(|step| &step.trail);
+    trails.all(|trail| trail.event.iter().chain(&trail.outputs).all(is_carried)).then(|| model.clone())
+}
+
 #[test]
 fn random_machines_read_back_as_they_were() {
     on_large_stack(|| {
-        let machine = |seed| round_trip(crate::lower::generate::machine(seed), &format!("seed {seed}"));
+        let machine = |seed| round_trip(watched_machine(seed)?, &format!("seed {seed}"));
         let sizes: Vec<usize> = seeds(60).filter_map(machine).collect();
-        assert!(sizes.iter().filter(|&&size| size >= 5).count() >= 15, "{sizes:?}");
+        assert!(sizes.iter().filter(|&&size| size >= 5).count() >= 8, "{sizes:?}");
     });
 }
 

@@ -136,7 +136,7 @@ fn a_chart_that_settles_sends_and_fails() {
 
 #[test]
 fn a_large_integer_gets_a_warning() {
-    Sandbox::with("big.csp", "channel c : Bool\nP(n) = c!(n < 4000000000) -> STOP")
+    Sandbox::with("big.csp", "channel c : Bool\nP(n) = c!(n < 4000000000) -> STOP\nSystem = P(1)")
         .run(&["csp_z", "big.csp"])
         .exits(0)
         .snapshot("cspm", "large_integer");

@@ -149,20 +149,22 @@ fn properties_read_the_variables_of_each_instance() {
 
 #[test]
 fn a_spec_outside_the_system_cannot_be_probed() {
-    let outcome = Sandbox::examples(&["queue.cspz"]).run(&[
-        "check",
-        "queue.cspz",
-        "--main",
-        "OnePlace",
-        "--invariant",
-        "items = prev(items)",
-    ]);
-    assert!(outcome.exits(2).stderr.contains("`Queue` is no part of the system"));
+    let arguments = ["check", "queue.cspz", "--main", "OnePlace", "--invariant", "items = prev(items)"];
+    Sandbox::examples(&["queue.cspz"]).run(&arguments).exits(2).snapshot("process", "not_running");
 }
 
 #[test]
 fn an_endless_process_is_cut_short() {
-    let text = "channel up\nGrow(s) = up -> Grow(s ^ <0>)\nSystem = Grow(<>)";
-    let outcome = Sandbox::with("grow.csp", text).run(&["check", "grow.csp", "--json"]).exits(3);
-    assert!(outcome.stderr.contains("R001"), "{}", outcome.stderr);
+    let sandbox = Sandbox::with("grow.csp", "channel up\nGrow(s) = up -> Grow(s ^ <0>)\nSystem = Grow(<>)");
+    sandbox.run(&["csp_z", "grow.csp", "-o", "grow.smv"]).exits(0).snapshot("process", "cut_short");
+    assert_eq!(sandbox.run(&["check", "grow.csp", "--json"]).exits(3).verdicts(), ["unknown"]);
+}
+
+#[test]
+fn too_many_ways_to_synchronise_are_refused() {
+    let text = "channel a\nA = a -> A\nCrowd = ||| i : {1..500} @ A\nSystem = Crowd [| {a} |] Crowd";
+    Sandbox::with("crowd.csp", text)
+        .run(&["csp_z", "crowd.csp", "-o", "crowd.smv"])
+        .exits(2)
+        .snapshot("process", "too_wide");
 }

@@ -66,7 +66,18 @@ impl Graph {
                 edges[from].push((last, next.unwrap_or(failed)));
             }
         }
-        Some(Graph { edges })
+        Some(Graph { edges }).filter(Graph::is_tame)
+    }
+
+    /// Whether its traces lead to few sets of states, so that the plain definitions are quick.
+    fn is_tame(&self) -> bool {
+        let mut sets = IndexSet::from([self.close(vec![0])]);
+        let (mut next, mut work) = (0, 0);
+        while let Some(states) = sets.get_index(next).filter(|_| work < 4 * MAX_STATES) {
+            (next, work) = (next + 1, work + states.len());
+            sets.extend(self.afters(states).into_values());
+        }
+        next == sets.len()
     }
 
     /// With events under their own names.

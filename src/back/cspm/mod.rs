@@ -173,12 +173,13 @@ impl<'m> Printer<'m> {
             Item::Define((&self.names.constants[&id]).into(), self.expr(constant.value))
         };
         let mut values: Vec<Item> = model.constants.iter().map(constant).collect();
-        let global: Vec<DefinitionId> = model
+        let mut global: Vec<DefinitionId> = model
             .definitions
             .iter()
             .map(|(id, _)| id)
             .filter(|id| self.names.definitions.contains_key(id))
             .collect();
+        global.sort_by_key(|&id| model.definitions[id].span);
         let mut processes = Vec::new();
         for id in global {
             let apart = (self.plan.inner.contains_key(&id) || self.plan.governed.contains_key(&id))

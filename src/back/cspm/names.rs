@@ -57,7 +57,7 @@ impl Names {
         let inner =
             model.definitions.iter().filter(|&(id, _)| !is_global(id)).map(|(_, process)| &process.name);
         let variables: HashSet<&String> = model.variables.values().map(|variable| &variable.name).collect();
-        let own: HashSet<String> =
+        let mut own: HashSet<String> =
             locals.chain(inner).chain(variables.iter().copied()).map(|name| split(name).0.into()).collect();
         let variants = || {
             model.enumerations.iter().flat_map(|(enumeration, declared)| {
@@ -80,6 +80,10 @@ impl Names {
                 .map(|(id, function)| (id, &function.name))
         };
 
+        // A parameter that is named after the constructor that it matches is not the user's own.
+        for (_, name) in variants().filter(|(_, name)| !variables.contains(name)) {
+            own.remove(name);
+        }
         let mut namer = Namer::new(is_reserved);
         namer.hold(own.iter());
         namer.hold(events().map(|(_, name)| name).chain(variants().map(|(_, name)| name)));

@@ -8,7 +8,7 @@ use spectrans::back::cspm;
 use spectrans::design::Options;
 use spectrans::diagnostic::Diagnostics;
 use spectrans::ir::interpret::Interpreter;
-use spectrans::ir::{Action, Channel, ChannelId, Event, Expr, Model, Role, Rule, Value};
+use spectrans::ir::{Action, Channel, ChannelId, Event, Expr, Model, Role, Rule, Shape, Value, walk};
 use spectrans::prepare;
 use spectrans::source::Span;
 
@@ -118,6 +118,17 @@ fn random_specifications_read_back_as_they_were() {
 fn watched_machine(seed: u64) -> Option<Model> {
     let mut model = crate::lower::generate::machine(seed);
     let machine = model.sole_machine()?;
+    // CSP_M cannot even build a variant with a field out of range, so front ends check them first.
+    let builds = |expr: &Expr| matches!(expr, Expr::Build(Shape::Variant(_), parts) if !matches!(model.exprs.as_int(parts[0]), Some(-1..=1)));
+    let mut roots: Vec<_> = model.machines[machine]
+        .all_rules()
+        .flat_map(|rule| &rule.clauses)
+        .map(|clause| clause.expr())
+        .collect();
+    model.bodies().for_each(|body| walk(body, &mut |stmt| roots.extend(stmt.exprs())));
+    if model.expressions_under(roots).into_iter().any(|id| builds(&model.exprs[id])) {
+        return None;
+    }
     for id in model.machines[machine].variables.clone() {
         let fields = vec![model.exprs.add(Expr::Values(model.variables[id].ty.clone()))];
         let channel =
@@ -139,7 +150,7 @@ fn watched_machine(seed: u64) -> Option<Model> {
 fn random_machines_read_back_as_they_were() {
     on_large_stack(|| {
         let machine = |seed| round_trip(watched_machine(seed)?, &format!("seed {seed}"));
-        let sizes: Vec<usize> = seeds(60).filter_map(machine).collect();
+        let sizes: Vec<usize> = seeds(200).filter_map(machine).collect();
         assert!(sizes.iter().filter(|&&size| size >= 5).count() >= 8, "{sizes:?}");
     });
 }

@@ -148,7 +148,7 @@ fn properties_read_the_variables_of_each_instance() {
 }
 
 #[test]
-fn a_spec_outside_the_system_cannot_be_probed() {
+fn a_spec_that_does_not_run_cannot_be_probed() {
     let arguments = ["check", "queue.cspz", "--main", "OnePlace", "--invariant", "items = prev(items)"];
     Sandbox::examples(&["queue.cspz"]).run(&arguments).exits(2).snapshot("process", "not_running");
 }

@@ -142,7 +142,8 @@ fn wrong_recursion_and_wrong_values_are_errors() {
 fn recursion_with_parameters_ends_in_a_limit_or_is_fine() {
     for (definition, code) in [
         ("P(n) = P(n + 1)", 3),
-        ("P(n) = n >= 0 & a -> (P(n + 1) ; SKIP)", 3),
+        ("P(n) = n >= 0 & (P(n + 1) ; SKIP)", 3),
+        ("P(n) = if n < 1500 then P(n + 1) ; a -> SKIP else SKIP", 3),
         ("P(n) = if n < 60 then P(n + 1) ||| P(n + 1) else a -> SKIP", 3),
         ("P(n) = if n < 3 then a -> (P(n + 1) ||| P(n + 1)) else SKIP", 0),
         ("P(n) = if n < 5000 then P(n + 1) else a -> SKIP", 0),

@@ -15,7 +15,7 @@ use crate::ir::{ErrorKind, ErrorSite, MachineId, Value};
 use crate::source::Span;
 
 /// How deep the operators of one state may nest.
-const MAX_DEPTH: u16 = 2_000;
+const MAX_DEPTH: u16 = 1_000;
 
 /// How many operators may run side by side in one state.
 const MAX_SIZE: u32 = 100_000;

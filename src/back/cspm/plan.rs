@@ -12,6 +12,7 @@ use crate::ir::{
     Block, Claim, DefinitionId, ErrorKind, Expr, ExprId, MachineId, Model, Operator, Probe, Process,
     ProcessId,
 };
+use crate::ir::{Clause, Rule, Type};
 use crate::ir::{Replicator, Role, ScopeId, Stmt, Temporal, Test, expand, index_of, walk};
 use crate::logic::{self, Automaton};
 use crate::lower;
@@ -122,6 +123,12 @@ fn asserted(model: &Model) -> Vec<Asserted> {
 
 /// Makes errors explicit, without the checks of ranges that never fail, and drops messages.
 fn checked(mut model: Model, faults: &LazyCell<Faults, impl FnOnce() -> Faults>) -> Model {
+    // A step whose event cannot be evaluated has none, so its fields are evaluated with its clauses.
+    for id in Vec::from_iter(model.machines.iter().map(|(id, _)| id)) {
+        let mut rules = std::mem::take(&mut model.machines[id].rules);
+        rules.iter_mut().for_each(|rule| name_raising_fields(&mut model, rule));
+        model.machines[id].rules = rules;
+    }
     let written = model.errors.len();
     lower::checks(&mut model);
     let is_idle = |arm: &Block| match arm[..] {
@@ -147,6 +154,16 @@ fn checked(mut model: Model, faults: &LazyCell<Faults, impl FnOnce() -> Faults>)
         });
     }
     model
+}
+
+fn name_raising_fields(model: &mut Model, rule: &mut Rule) {
+    for field in rule.event.iter_mut().flat_map(|action| &mut action.fields) {
+        if model.may_raise(*field) {
+            let local = model.local("field", Span::NONE, Type::Any);
+            rule.clauses
+                .push(Clause::Let { local, value: std::mem::replace(field, model.exprs.local(local)) });
+        }
+    }
 }
 
 /// The system, and each process that an assertion names.

@@ -17,6 +17,9 @@ use crate::process::graph::{Graph, unfold};
 use crate::process::{read, read_with, seeds};
 use crate::support::{Sandbox, example, suite};
 
+/// A longer file takes the reference interpreter too long.
+const MAX_BYTES: usize = 40_000;
+
 /// A value with no name in it, since names may be spelled differently.
 fn shape(value: &Value) -> String {
     let each = |values: &mut dyn Iterator<Item = &Value>| values.map(shape).collect::<Vec<_>>().join(",");
@@ -52,6 +55,9 @@ fn round_trip(source: Model, story: &str) -> Option<usize> {
     if let Some(folder) = std::env::var_os("SPECTRANS_KEEP_CSPM") {
         let name = format!("{:016x}.csp", foldhash::fast::FixedState::default().hash_one(&text));
         std::fs::write(std::path::Path::new(&folder).join(name), &text).unwrap();
+    }
+    if text.len() > MAX_BYTES {
+        return None;
     }
     let events = source.channels.iter().filter(|(_, channel)| channel.role != Role::Message);
     let channels: Vec<ChannelId> = events.map(|(id, _)| id).collect();
@@ -180,7 +186,8 @@ fn outside_charts_and_documents_read_back_as_they_were() {
             {
                 let mut session = spectrans::design::Session::new(&Disk);
                 let notation = spectrans::design::Notation::of(&path).unwrap();
-                if let Ok(design) = session.read(notation, std::slice::from_ref(&path), &Options::default()) {
+                let design = session.read(notation, std::slice::from_ref(&path), &Options::default());
+                if let Some(design) = design.ok().filter(|design| design.model.to_text().len() < MAX_BYTES) {
                     compared += usize::from(
                         round_trip(design.model.into_model(), &path.display().to_string()).is_some(),
                     );

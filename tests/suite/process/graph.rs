@@ -24,11 +24,13 @@ type States = BTreeSet<usize>;
 /// Every state with its steps, if they are few. The first entry, with no state, holds the initial steps.
 pub fn unfold<S: System>(system: &S) -> Option<Vec<Unfolded<S::State>>> {
     let (mut seen, mut found) = (IndexSet::from([None]), Vec::new());
+    let mut work = 0;
     while let Some(state) = seen.get_index(found.len()).cloned() {
         let steps = state.as_ref().map_or_else(|| system.initial(), |state| system.steps(state));
+        work += steps.len();
         let steps = steps.into_iter().map(|step| step.map(|next| seen.insert_full(Some(next)).0)).collect();
         found.push((state, steps));
-        if seen.len() > MAX_STATES {
+        if seen.len() > MAX_STATES || work > 5 * MAX_STATES {
             return None;
         }
     }

@@ -30,7 +30,7 @@ pub fn unfold<S: System>(system: &S) -> Option<Vec<Unfolded<S::State>>> {
         work += steps.len();
         let steps = steps.into_iter().map(|step| step.map(|next| seen.insert_full(Some(next)).0)).collect();
         found.push((state, steps));
-        if seen.len() > MAX_STATES || work > 5 * MAX_STATES {
+        if seen.len() > MAX_STATES || work > 6 * MAX_STATES {
             return None;
         }
     }

@@ -25,8 +25,11 @@ pub struct Executor<'a> {
     errors: &'a ErrorSlot,
     /// The present value of each slot.
     values: ArenaMap<SlotId, TermId>,
-    /// The parameters that stand for the outcomes of [`Stmt::Choose`].
-    pub chosen: Vec<ParameterId>,
+    /// The inputs for the first, second and later [`Stmt::Choose`] of each slot. Paths that exclude each
+    /// other share them, since NuSMV's diagrams can double with each input.
+    inputs: IndexMap<SlotId, Vec<ParameterId>>,
+    /// How many of them the present path may have used.
+    used: IndexMap<SlotId, usize>,
     effort: usize,
 }
 
@@ -36,7 +39,14 @@ impl<'a> Executor<'a> {
         errors: &'a ErrorSlot,
         values: ArenaMap<SlotId, TermId>,
     ) -> Self {
-        Executor { procedures, errors, values, chosen: Vec::new(), effort: EFFORT }
+        Executor {
+            procedures,
+            errors,
+            values,
+            inputs: IndexMap::new(),
+            used: IndexMap::new(),
+            effort: EFFORT,
+        }
     }
 
     pub fn term(&mut self, core: &mut Core, term: TermId) -> TermId {
@@ -49,9 +59,18 @@ impl<'a> Executor<'a> {
         result
     }
 
-    /// What the block changes, or `None` if that takes too much work. Statements after a failure run
+    pub fn inputs(&self) -> impl Iterator<Item = ParameterId> {
+        self.inputs.values().flatten().copied()
+    }
+
+    /// What a move's body changes, or `None` if that takes too much work. Statements after a failure run
     /// as if there had been none: they are total, and nobody looks at an error state's other slots.
-    pub fn block(&mut self, core: &mut Core, block: &[Stmt]) -> Option<Changes> {
+    pub fn body(&mut self, core: &mut Core, body: &[Stmt]) -> Option<Changes> {
+        self.used.clear();
+        self.block(core, body)
+    }
+
+    fn block(&mut self, core: &mut Core, block: &[Stmt]) -> Option<Changes> {
         let none = core.terms.constant(core.slots[self.errors.slot].domain.sort, 0);
         let (mut before, mut failures) = (Changes::new(), Vec::new());
         for stmt in block {
@@ -86,9 +105,13 @@ impl<'a> Executor<'a> {
             Stmt::Assign(slot, value) => (slot, self.term(core, value)),
             Stmt::Choose(slot) => {
                 let (name, domain) = (format!("any_{}", core.slots[slot].name), core.slots[slot].domain);
-                let parameter = core.parameters.alloc(Parameter { name, domain });
-                self.chosen.push(parameter);
-                (slot, core.terms.parameter(parameter, domain))
+                let (inputs, used) =
+                    (self.inputs.entry(slot).or_default(), self.used.entry(slot).or_default());
+                if *used == inputs.len() {
+                    inputs.push(core.parameters.alloc(Parameter { name, domain }));
+                }
+                *used += 1;
+                (slot, core.terms.parameter(inputs[*used - 1], domain))
             }
             Stmt::Fail(error) => {
                 let slot = self.errors.slot;
@@ -109,10 +132,18 @@ impl<'a> Executor<'a> {
     ) -> Option<Changes> {
         let exclusive = are_exclusive(&core.terms, arms);
         let (mut outcomes, mut otherwise) = (Vec::new(), otherwise);
+        let (at_entry, mut most) = (self.used.clone(), self.used.clone());
+        let mut run = |this: &mut Self, core: &mut Core, arm| {
+            let changes = this.block(core, arm);
+            for (slot, used) in std::mem::replace(&mut this.used, at_entry.clone()) {
+                most.entry(slot).and_modify(|most| *most = used.max(*most)).or_insert(used);
+            }
+            changes
+        };
         for (condition, arm) in arms {
             let condition = self.term(core, *condition);
             match core.terms.as_bool(condition) {
-                None => outcomes.push((condition, self.block(core, arm)?)),
+                None => outcomes.push((condition, run(self, core, arm)?)),
                 Some(false) => {}
                 Some(true) => {
                     otherwise = arm;
@@ -120,7 +151,8 @@ impl<'a> Executor<'a> {
                 }
             }
         }
-        let otherwise = self.block(core, otherwise)?;
+        let otherwise = run(self, core, otherwise)?;
+        self.used = most;
 
         let mut touching = IndexMap::<SlotId, Vec<(TermId, TermId)>>::new();
         for (condition, changes) in &outcomes {

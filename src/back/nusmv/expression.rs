@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 use pretty::{Arena, DocAllocator};
 
-use super::words::Word;
+use super::words::{INTEGERS, Word};
 use crate::back::scalar::{Doc, Names, chain};
+use crate::ir::Interval;
 use crate::ir::core::{Arithmetic, Comparison, Core, ParameterId, Sort, Term, TermId};
 
 /// NuSMV's stack overflows on a much longer set.
@@ -44,7 +45,8 @@ impl Expressions<'_> {
         match (sort, word) {
             (Sort::Bool, _) => if value == 0 { "FALSE" } else { "TRUE" }.to_owned(),
             (_, Some(word)) => word.literal(value),
-            (Sort::Int, None) => value.to_string(),
+            (Sort::Int, None) if INTEGERS.contains(value) => value.to_string(),
+            (Sort::Int, None) => Word::holding(Interval::point(value), value < 0).literal(value),
             (Sort::Enum(enumeration), None) => self.names.variant(enumeration, value).to_owned(),
         }
     }

@@ -200,8 +200,8 @@ impl Builder {
         let procedures = self.core.procedures.clone();
         let mut executor = Executor::new(&procedures, &self.errors, values);
         let mut conjuncts = vec![executor.term(&mut self.core, start.guard)];
-        let changes = executor.block(&mut self.core, &start.body)?;
-        let parameters = [start.parameters, executor.chosen].concat();
+        let changes = executor.body(&mut self.core, &start.body)?;
+        let parameters = Vec::from_iter(start.parameters.into_iter().chain(executor.inputs()));
         for (slot, value) in changes {
             if self.is_variable(slot) {
                 let fallback = self.initial_term(slot);
@@ -325,7 +325,7 @@ impl Builder {
         let (mut moves, mut footprints) = (Vec::new(), Vec::new());
         for Draft { name, scope, parameters, guard, body, is_ours } in drafts {
             let changes = executor
-                .block(&mut core, &body)
+                .body(&mut core, &body)
                 .ok_or_else(|| too_large(&format!("the effect of `{name}`")))?;
             let mut updates = Vec::new();
             for (slot, value) in changes.into_iter().filter(|(slot, _)| positions.contains_key(slot)) {
@@ -338,7 +338,7 @@ impl Builder {
             // The guards of our own moves only say that no other move is possible.
             let touched = updates.iter().flat_map(|&(position, value)| [variables[position].term, value]);
             footprints.extend((!is_ours).then(|| touched.chain([guard]).collect()));
-            let parameters = [parameters, std::mem::take(&mut executor.chosen)].concat();
+
             moves.push(Move { name, scope, picked: None, guard, parameters, updates });
         }
         if !interleaving::pays(

@@ -18,7 +18,7 @@ pub const NARROW: u128 = 1024;
 /// The most pairs of values that an operator on integers may have to go through.
 const PAIRS: u128 = 1 << 16;
 
-const INTEGERS: Interval = Interval::new(-(i32::MAX as i64), i32::MAX as i64);
+pub const INTEGERS: Interval = Interval::new(-(i32::MAX as i64), i32::MAX as i64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Word {
@@ -28,7 +28,7 @@ pub struct Word {
 
 impl Word {
     /// The least negative value is kept clear, since no literal spells it.
-    fn holding(range: Interval, signed: bool) -> Word {
+    pub fn holding(range: Interval, signed: bool) -> Word {
         let largest = range.low.unsigned_abs().max(range.high.unsigned_abs());
         Word { signed, width: (u64::BITS - largest.leading_zeros() + u32::from(signed)).max(1) }
     }

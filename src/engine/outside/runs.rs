@@ -34,8 +34,9 @@ pub fn initial_valuation(core: &Core) -> Valuation {
 
 /// Tells whether a trace is a counterexample.
 pub struct Judge {
-    /// With `Stuck` spelled out.
     core: Core,
+    /// Each atom, with `Stuck` spelled out.
+    spelled: Memo,
 }
 
 impl Judge {
@@ -45,12 +46,10 @@ impl Judge {
             source.rules.iter().map(|rule| Choices::of(&mut core, rule)).collect::<Result<Vec<_>, _>>();
         let stuck = scalar::stuck(&mut core, &choices.map_err(refused)?);
         let mut memo = Memo::from_iter([(core.terms.stuck(), stuck)]);
-        let mut spell = |&atom: &TermId| scalar::substitute(&mut core, atom, &mut memo, &mut |_, _| None);
-        let claims: Vec<_> =
-            source.properties.iter().map(|property| property.claim.map(&mut spell)).collect();
-        core.fairness = source.fairness.iter().map(spell).collect();
-        core.properties.iter_mut().zip(claims).for_each(|(property, claim)| property.claim = claim);
-        Ok(Judge { core })
+        let atoms = source.properties.iter().flat_map(|property| property.claim.atoms());
+        let spell = |&atom: &TermId| (atom, scalar::substitute(&mut core, atom, &mut memo, &mut |_, _| None));
+        let spelled = atoms.chain(&source.fairness).map(spell).collect();
+        Ok(Judge { core, spelled })
     }
 
     /// The verdict on a property that the checker finds false. `None` if the trace does not show that.
@@ -68,7 +67,7 @@ impl Judge {
         let fairness = if matches!(claim, Temporal::Invariant(_)) { &[][..] } else { &self.core.fairness };
         let atoms = formula.atoms().into_iter().chain(fairness);
         let truth: HashMap<TermId, Vec<bool>> =
-            atoms.map(|&atom| (atom, self.truth(atom, &states))).collect();
+            atoms.map(|&atom| (atom, self.truth(self.spelled[&atom], &states))).collect();
         let mut holds = |atom: &TermId, position: usize| truth[atom][position];
         if fairness.is_empty()
             && let Some(length) = logic::violated_after(&formula, states.len(), &mut holds)

@@ -117,6 +117,20 @@ pub struct Action {
     pub kind: ActionKind,
 }
 
+impl Action {
+    /// Whether it sends an event whose name or target is computed from `_event`.
+    pub fn relays(&self) -> bool {
+        match &self.kind {
+            ActionKind::Send(send) => {
+                send.event.iter().chain(&send.target).any(|node| node.at.text().contains("_event"))
+            }
+            ActionKind::If(arms) => arms.iter().flat_map(|(_, actions)| actions).any(Action::relays),
+            ActionKind::Foreach { body, .. } => body.iter().any(Action::relays),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum ActionKind {
     Raise(Rc<str>),

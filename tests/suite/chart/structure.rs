@@ -142,6 +142,16 @@ fn an_event_that_the_chart_ignores_or_sends_away_is_an_output() {
 }
 
 #[test]
+fn an_event_that_is_relayed_under_a_computed_name_is_no_input() {
+    let sandbox = chart(
+        r#"<state id="a"><transition event="left right"><send eventexpr="'go.' + _event.name"/></transition>
+             <transition event="go.left" target="b"/></state><state id="b"/>"#,
+    );
+    let formulas = ["G (event(left) -> X In(b))", "G (event(right) -> event(go.right) & X In(a))"];
+    assert_eq!(verdicts(&sandbox, &["--strict"], &formulas), ["holds", "holds"]);
+}
+
+#[test]
 fn an_input_can_wake_an_eventless_transition_that_reads_the_event() {
     let sandbox = chart(
         r#"<state id="a"><transition cond="_event &amp;&amp; _event.name == 'poke'" target="b"/></state><state id="b"/>"#,

@@ -159,7 +159,7 @@ impl Compiler<'_> {
 
     /// A microstep of one transition.
     pub(super) fn take(&mut self, transition: TransitionId) -> Block {
-        self.piece(Piece::Take(transition), |this| {
+        self.piece(Piece::Take(transition, self.relayed_by(transition)), |this| {
             [this.exit_for(transition), this.content(transition), this.enter_for(transition)].concat()
         })
     }
@@ -180,7 +180,11 @@ impl Compiler<'_> {
         }
         let (session, trigger) =
             (self.chart.states[transition.source].session, Trigger::Matching(&transition.descriptors));
-        self.piece(Piece::Content(id), |this| this.block(&transition.actions, session, trigger))
+        let relayed = self.relayed_by(id);
+        let trigger = relayed.as_deref().map_or(trigger, Trigger::Exactly);
+        self.piece(Piece::Content(id, relayed.clone()), |this| {
+            this.block(&transition.actions, session, trigger)
+        })
     }
 
     pub(super) fn enter_for(&mut self, transition: TransitionId) -> Block {

@@ -194,9 +194,8 @@ impl Compiler<'_> {
         body.extend([finalize, forward].concat());
         let [wakes, surely_wakes] = self.wakes(session, &message);
         let has_effect = self.exprs().either(finalizes, forwards);
-        let (candidates, excuse) =
-            (self.candidates_for(session, &message), self.exprs().either(has_effect, wakes));
-        let reaction = self.reaction(session, candidates, Some(excuse));
+        let excuse = self.exprs().either(has_effect, wakes);
+        let reaction = self.reaction_to(session, &message, Some(excuse));
         let mut react = reaction.body;
         if !self.exprs().is_false(excuse) {
             // If nothing else comes of the input, an eventless transition must.

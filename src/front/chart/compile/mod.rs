@@ -25,8 +25,9 @@ use self::clock::Timers;
 use self::configuration::Level;
 use self::history::Memory;
 use self::queues::Queue;
-use self::select::{Candidate, Reaction};
+use self::select::{Reaction, ReactionKey};
 use super::data::causes::CauseId;
+use super::data::events::Message;
 use super::data::hosts::Hosts;
 use super::data::{Condition, Data, Knowledge};
 use super::tree::{Chart, InvokeId, SessionId, StateId, TransitionId};
@@ -98,8 +99,8 @@ enum Piece {
     Exit(StateId),
     Enter(StateId, Vec<StateId>),
     Restore(StateId),
-    Content(TransitionId),
-    Take(TransitionId),
+    Content(TransitionId, Option<Rc<Message>>),
+    Take(TransitionId, Option<Rc<Message>>),
     Finalize(InvokeId),
 }
 
@@ -120,7 +121,10 @@ struct Compiler<'a> {
     timers: Timers,
     pieces: HashMap<Piece, Block>,
     conditions: HashMap<TransitionId, Condition>,
-    reactions: HashMap<(Vec<Candidate>, Option<ExprId>), Reaction>,
+    reactions: HashMap<ReactionKey, Reaction>,
+    /// The event that the reaction being compiled relays. Code for all events at once would have a
+    /// case for each, and the targets repeat a procedure for every event that calls it.
+    relayed: Option<Rc<Message>>,
     channels: HashMap<(String, u8), ChannelId>,
     guesses: HashMap<(CauseId, Span), MarkId>,
     /// Variables that last no longer than a step, by their purpose and their state.
@@ -175,6 +179,7 @@ impl<'a> Compiler<'a> {
             pieces: HashMap::default(),
             conditions: HashMap::default(),
             reactions: HashMap::default(),
+            relayed: None,
             channels: HashMap::default(),
             guesses: HashMap::default(),
             temporaries: HashMap::default(),

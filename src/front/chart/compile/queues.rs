@@ -195,8 +195,7 @@ impl Compiler<'_> {
             block.extend(message.invoke.into_iter().flat_map(|invoke| self.finalize(invoke, session)));
             block.extend(self.forward(session, message).1);
         }
-        let candidates = self.candidates_for(session, message);
-        let reaction = self.reaction(session, candidates, None);
+        let reaction = self.reaction_to(session, message, None);
         block.extend(self.when(reaction.enabled, reaction.body));
         block
     }

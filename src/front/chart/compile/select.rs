@@ -1,5 +1,7 @@
 //! Which transitions an event enables. Where at most one can fire, that is a plain branch on the states.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 
 use super::Compiler;
@@ -7,10 +9,12 @@ use crate::front::chart::data::events::{Message, Trigger};
 use crate::front::chart::data::logic::Logic;
 use crate::front::chart::data::value::Truth;
 use crate::front::chart::data::{Condition, Purpose, Setting};
-use crate::front::chart::tree::{Descriptor, SessionId, StateId, TransitionId};
+use crate::front::chart::tree::{Action, Descriptor, SessionId, StateId, TransitionId};
 use crate::ir::{Block, ExprId};
 
 pub(super) type Candidate = (TransitionId, Condition);
+
+pub(super) type ReactionKey = (Vec<Candidate>, Option<ExprId>, Option<Rc<Message>>);
 
 /// What a session does in one microstep.
 #[derive(Clone)]
@@ -48,13 +52,30 @@ impl Compiler<'_> {
         run.hears_all || Descriptor::matching(name).any(|prefix| run.listeners.contains_key(prefix))
     }
 
-    pub(super) fn candidates_for(&mut self, session: SessionId, message: &Message) -> Vec<Candidate> {
+    fn relays(&self, transition: TransitionId) -> bool {
+        self.chart.transitions[transition].actions.iter().any(Action::relays)
+    }
+
+    pub(super) fn relayed_by(&self, transition: TransitionId) -> Option<Rc<Message>> {
+        self.relayed.clone().filter(|_| self.relays(transition))
+    }
+
+    pub(super) fn reaction_to(
+        &mut self,
+        session: SessionId,
+        message: &Message,
+        unless: Option<ExprId>,
+    ) -> Reaction {
         let listeners = &self.runs[&session].listeners;
         let matching = Descriptor::matching(&message.name).filter_map(|prefix| listeners.get(prefix));
         let mut transitions: Vec<TransitionId> = matching.flatten().copied().collect();
         transitions.sort();
         transitions.dedup();
-        self.candidates(session, &transitions, Trigger::Exactly(message))
+        let candidates = self.candidates(session, &transitions, Trigger::Exactly(message));
+        self.relayed = transitions.iter().any(|&id| self.relays(id)).then(|| Rc::new(message.clone()));
+        let reaction = self.reaction(session, candidates, unless);
+        self.relayed = None;
+        reaction
     }
 
     pub(super) fn eventless_candidates(&mut self, session: SessionId, trigger: Trigger) -> Vec<Candidate> {
@@ -148,7 +169,7 @@ impl Compiler<'_> {
         unless: Option<ExprId>,
     ) -> Reaction {
         let is_plain = candidates.iter().all(|candidate| self.is_plain(candidate));
-        let key = (candidates, unless.filter(|_| !is_plain));
+        let key = (candidates, unless.filter(|_| !is_plain), self.relayed.clone());
         if let Some(reaction) = self.reactions.get(&key) {
             return reaction.clone();
         }

@@ -45,8 +45,8 @@ impl Compiler<'_> {
             Piece::Exit(state) => ("exit", state),
             Piece::Enter(state, _) => ("enter", state),
             Piece::Restore(state) => ("restore", state),
-            Piece::Content(transition) => ("act in", self.chart.transitions[transition].source),
-            Piece::Take(transition) => ("move from", self.chart.transitions[transition].source),
+            Piece::Content(transition, _) => ("act in", self.chart.transitions[transition].source),
+            Piece::Take(transition, _) => ("move from", self.chart.transitions[transition].source),
             Piece::Finalize(invoke) => ("finalize", self.chart.invokes[invoke].state),
         };
         let body = compile(self);

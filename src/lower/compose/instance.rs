@@ -212,16 +212,15 @@ impl Composer<'_> {
     pub(super) fn copy_enumerated(&mut self, graph: &Graph, state: ExprId) {
         let mut machines = IndexMap::<_, HashMap<usize, _>>::new();
         for (index, &term) in graph.states.iter().enumerate() {
+            let mut counts = HashMap::<_, usize>::default();
             for running in self.space.running(term) {
-                machines
-                    .entry((running.machine, running.arguments))
-                    .or_default()
-                    .entry(index)
-                    .or_insert(running.variables);
+                let instance = (running.machine, running.arguments);
+                let twin = *counts.entry(instance.clone()).and_modify(|count| *count += 1).or_default();
+                machines.entry((instance, twin)).or_default().insert(index, running.variables);
             }
         }
         let source = self.interpreter.model;
-        for ((machine, arguments), valuations) in machines {
+        for (((machine, arguments), _), valuations) in machines {
             let mut copy = self.new_copy(machine, arguments);
             for &id in &source.machines[machine].variables {
                 let variable = &source.variables[id];

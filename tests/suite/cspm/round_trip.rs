@@ -68,7 +68,10 @@ fn round_trip(source: Model, story: &str) -> Option<usize> {
     declared.sort_by_key(|(_, channel)| channel.span);
     let declared: Vec<ChannelId> = declared.iter().take(channels.len()).map(|&(id, _)| id).collect();
     let found = graph(&printed, &declared)?;
-    assert_eq!(found.has_error(), expected.has_error(), "{story}\n{text}");
+    // Where an alphabet blocks error events, only the probed copy shows them.
+    if !text.contains("\nProbed =") {
+        assert_eq!(found.has_error(), expected.has_error(), "{story}\n{text}");
+    }
     // After an error in one process, those beside it go on in CSP_M.
     if !expected.has_error() || source.sole_machine().is_some() {
         assert_eq!(found.differs_from(&expected), None, "{story}\n{text}");

@@ -213,7 +213,8 @@ impl<'a> Compiler<'a> {
             _ => {
                 let value = self.evaluate(set, span)?;
                 let form = Form::of_value(&value).element();
-                let exact = matches!(&value, Value::Set(members) if form.count(&self.model) == Some(members.len() as u64));
+                let count = form.count(&self.model);
+                let exact = matches!(&value, Value::Set(members) if count == Some(members.len() as u64));
                 Ok((form, exact))
             }
         }

@@ -4,7 +4,7 @@ use super::compiler::Compiler;
 use super::errors::Outcome;
 use super::form::Form;
 use super::z::emit::solve::Setting;
-use super::z::machine::Built;
+use super::z::machine::{Branch, Built};
 use super::z::roles::{Declared, idle_state, named};
 use super::z::tables::Scope;
 use super::{Options, codes};
@@ -31,6 +31,9 @@ impl Compiler<'_> {
         )?;
         self.warn_without_init(state, init, "name one with `--init NAME`");
         let operations = self.operations(&schemas, state, init, options)?;
+        if options.operations.is_empty() {
+            self.warn_of_strays(&schemas, state, init);
+        }
         let machine = self.model.machine(&*state.name, state.span, Model::ROOT);
         let built = self.start_machine(machine, None, Scope::default(), Some(state), init, &operations)?;
         for operation in &operations {
@@ -53,6 +56,29 @@ impl Compiler<'_> {
             let message = format!("`{}` has no initial schema, so it may start in any state", state.name);
             self.diagnostics
                 .push(Diagnostic::warning(codes::INIT, message).label(state.span, "the state").hint(remedy));
+        }
+    }
+
+    /// A schema that changes some of the state and is used nowhere was surely meant to happen.
+    fn warn_of_strays(&mut self, schemas: &[Declared], state: &Declared, init: Option<&Declared>) {
+        for schema in schemas
+            .iter()
+            .filter(|schema| !schema.operates_on(state) && init.is_none_or(|init| init.name != schema.name))
+        {
+            let has = |name: &str| schema.schema.components.contains_key(name);
+            let changes = state.schema.components.keys().any(|name| has(name) && has(&format!("{name}'")));
+            if changes && !schema.name.contains(' ') && !self.is_part_of(schema, schemas) {
+                let message = format!(
+                    "`{}` is not an event, since it is not an operation on `{}`",
+                    schema.name, state.name
+                );
+                let warning = Diagnostic::warning(codes::OPERATION, message).label(schema.span, "left out");
+                let warning = warning.hint(
+                    "an operation has the whole state before and after, and only inputs and outputs besides",
+                );
+                self.diagnostics
+                    .push(warning.hint("one that `--operations` names keeps the rest of the state as it is"));
+            }
         }
     }
 
@@ -116,7 +142,7 @@ impl Compiler<'_> {
             }));
         }
         let channel = self.model.channels.alloc(channel);
-        let with_event = |branch: super::z::machine::Branch| {
+        let with_event = |branch: Branch| {
             let fields = forms.keys().map(|name| branch.solution.scope.values[name].0.expr).collect();
             (branch, fields)
         };

@@ -204,7 +204,8 @@ impl<'a> Compiler<'a> {
         let Extent::Infinite(whole) = field.extent.clone() else {
             let (form, exact) = self.member_form(field.set, span)?;
             let form = Form::of_type(&field.ty, &self.types).narrowed(&form).cut(None, None);
-            let gaps = |part: &Form| matches!(part, Form::Enum(id) if self.sums[id].members.get().is_none_or(|members| !members.exact));
+            let is_whole = |id| self.sums[&id].members.get().is_some_and(|members| members.exact);
+            let gaps = |part: &Form| matches!(*part, Form::Enum(id) if !is_whole(id));
             return Ok((form.clone(), exact && !form.any_part(&gaps)));
         };
         let name = self.model.variant(tag).name.clone();

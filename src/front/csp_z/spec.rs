@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::codes;
 use super::compiler::Compiler;
-use super::csp::item::{Closure, Frame, Head, Item};
+use super::csp::item::{Closure, Frame, Head, Item, Typed};
 use super::declared::{Extent, Field, Parameter};
 use super::errors::{Outcome, counted, duplicate};
 use super::form::{Form, Holder};
@@ -278,7 +278,7 @@ impl<'a> Compiler<'a> {
         let locals = self.model.definitions[declared.definition].parameters.clone();
         let arguments: Vec<ExprId> = locals.iter().map(|&local| self.model.exprs.local(local)).collect();
         let value = |(parameter, &expr): (&Parameter<'a>, &ExprId)| {
-            (parameter.name, Item::Value(super::csp::item::Typed { expr, ty: parameter.ty.clone() }))
+            (parameter.name, Item::Value(Typed { expr, ty: parameter.ty.clone() }))
         };
         let items = std::cell::RefCell::new(declared.parameters.iter().zip(&arguments).map(value).collect());
         let group = self.namespace(Some(spec)).frame.group.clone();

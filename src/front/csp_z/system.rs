@@ -1,16 +1,17 @@
 //! The order of the work, the assertions, and the choice of the process that properties speak of.
 
 use super::compiler::Compiler;
-use super::csp::item::{Builtin, Closure, Env, Item};
+use super::csp::item::{Builtin, Closure, Env, Head, Item};
 use super::csp::value::unsupported;
-use super::declared::Variants;
+use super::declared::{Global, Variants};
 use super::errors::{Outcome, syntax};
 use super::form::DEFAULT_SIZE;
 use super::script::Place;
 use super::script::ast::{self, Bracket, Declaration, Expr, Items, Kind};
+use super::types::Ty;
 use super::{Options, codes};
 use crate::diagnostic::{Diagnostic, Reported};
-use crate::ir::{Assertion, Claim, Model, Process, ProcessId, Property, Semantics, Test};
+use crate::ir::{Assertion, Claim, Model, Offer, Process, ProcessId, Property, Semantics, Test};
 
 /// What a script with no spec may call its system, most usual first.
 const SYSTEM_NAMES: &[&str] = &["SYSTEM", "MAIN", "Main", "main"];
@@ -118,9 +119,7 @@ impl<'a> Compiler<'a> {
         for namespace in 0..self.namespaces.len() {
             for (name, (global, span)) in self.namespaces[namespace].names.clone() {
                 let settled = match global {
-                    super::declared::Global::Head(super::csp::item::Head::Channel(channel)) => {
-                        self.channel_fields(channel)
-                    }
+                    Global::Head(Head::Channel(channel)) => self.channel_fields(channel),
                     other => self.named_fields(&other, &name, span),
                 };
                 self.report(settled);
@@ -263,7 +262,7 @@ impl<'a> Compiler<'a> {
         };
         let stop = self.model.processes.alloc(Process::Stop);
         events.iter().rev().try_fold(stop, |then, event| {
-            let offer = crate::ir::Offer::Event(self.typed(event, &super::types::Ty::event(), env)?);
+            let offer = Offer::Event(self.typed(event, &Ty::event(), env)?);
             Ok(self.model.processes.alloc(Process::Prefix { offer, then, span: event.span }))
         })
     }

@@ -88,6 +88,14 @@ fn of_z() {
 }
 
 #[test]
+fn an_operation_on_part_of_the_state_is_not_left_out_in_silence() {
+    let text = zed(r"A \defs [a : 0 \upto 1] \\ S \defs [A; b : 0 \upto 1] \\ Init \defs [S | a = b = 0] \\
+        Look \defs \Xi S \\ Set \defs [\Delta A | a' = 1]");
+    run("a.tex", &text, "stats", &[]).exits(0).snapshot("csp_z", "z_stray_operation");
+    assert_eq!(super::counts("a.tex", &text, &["--operations", "Set"]), (2, 2));
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let doubling = (1..40).map(|n| format!(r"S{n} \defs S{0} \iff S{0} \\", n - 1)).collect::<String>();
     let cases = [

@@ -25,7 +25,7 @@ fn latex_may_be_written_in_many_ways() {
         \begin{zed} InitS ~~\defs~~ [\, S~' | n' = 0 \,]. \end{zed}
         \begin{theorem}{ok} \exists S' @ InitS \end{theorem}
         \begin{schema}{Up} \Delta S; \mathit{by_how}? : 1 .. 2 \where
-          n' = \\[2mm] \t1 n \\ \quad + by\_how? \also true \land \\ true \end{schema}
+          n' = \\[2mm] \t1 n \\ \quad + by\_how? \also n \not= 9 \land \\ n \not\in \emptyset \end{schema}
         \end{document} \begin{zed} nonsense \end{zed}";
     assert_eq!(counts("a.tex", &plain, &[]), (4, 5));
     assert_eq!(counts("a.tex", dressed, &[]), (4, 5));
@@ -132,6 +132,18 @@ fn a_sequence_that_is_put_in_is_no_longer_than_the_room_for_it() {
         + &schema("Init", "S", r"s = \langle \rangle")
         + &schema("Add", r"\Delta S; t? : \seq \{ 0 \}", r"s' = s \cat t?");
     assert_eq!((counts("a.tex", &text, &[]), exit_code(&text, &[])), ((6, 21), 0));
+}
+
+#[test]
+fn a_recursive_function_is_applied_to_the_state() {
+    let text = r"\begin{axdef} sum : \seq \nat \fun \nat \where sum \langle \rangle = 0 \\
+        \forall x : \nat; s : \seq \nat @ sum (\langle x \rangle \cat s) = x + sum~s \end{axdef}"
+        .to_owned()
+        + &schema("S", r"s : \seq (0 \upto 2)", r"\# s \leq 3 \land sum~s \leq 4")
+        + &schema("Init", "S", r"s = \langle \rangle")
+        + &schema("Add", r"\Delta S; x? : 0 \upto 2", r"s' = s \cat \langle x? \rangle");
+    // Of the 40 sequences, one sums to 6 and three to 5.
+    assert_eq!(counts("a.tex", &text, &[]), (36, 35));
 }
 
 #[test]

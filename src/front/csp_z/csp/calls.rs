@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::group::{Group, variables};
-use super::item::{Builtin, Closure, Copy, Env, Item, Lifter, MAX_SHAPE, Shape, Typed};
+use super::item::{Builtin, Closure, Copy, Env, Item, Lifter, Shape, Typed};
 use super::pattern::Match;
 use super::value::{is_process_operator, misplaced, process_as_value, unsupported};
 use crate::diagnostic::Diagnostic;
@@ -176,9 +176,9 @@ impl<'a> Compiler<'a> {
     fn take_apart(&mut self, closure: &Closure<'a>, span: Span) -> Outcome<Call<'a>> {
         let mut lifter = Lifter::new(&self.model.exprs, &[]);
         lifter.closure(closure);
-        let Lifter { shape, values, .. } = lifter;
+        let Lifter { shape, values, too_large, .. } = lifter;
         let ty = Ty::of(Sort::Tuple, values.iter().map(|(_, value)| value.ty.clone()));
-        if shape.len() > MAX_SHAPE + values.len() * 2 || self.types.outgrows(&ty, MAX_TYPE) {
+        if too_large || self.types.outgrows(&ty, MAX_TYPE) {
             return Err(endless(closure, span));
         }
         let (names, arguments) = values.into_iter().map(|(name, value)| (name, value.expr)).unzip();

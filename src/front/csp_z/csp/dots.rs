@@ -213,8 +213,9 @@ impl<'a> Compiler<'a> {
             if nested && !matches!(self.model.exprs[field.set], ir::Expr::Values(_)) {
                 clauses.push(Clause::require(self.binary(Binary::Member, part, field.set)));
             }
-            let draws = |clause: &Clause| matches!(*clause, Clause::Draw { local, from } if from == field.set && self.model.exprs[part] == ir::Expr::Local(local));
-            drawn |= nested || clauses.iter().any(draws);
+            let local = if let ir::Expr::Local(local) = self.model.exprs[part] { Some(local) } else { None };
+            drawn |= nested
+                || local.is_some_and(|local| clauses.contains(&Clause::Draw { local, from: field.set }));
         }
         Ok(drawn)
     }

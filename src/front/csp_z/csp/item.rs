@@ -65,13 +65,14 @@ macro_rules! builtins {
 builtins! {
     Stop = "STOP" / 0, Skip = "SKIP" / 0, Diverge = "DIV" / 0, Chaos = "CHAOS" / 1, Run = "RUN" / 1,
     Int = "Int" / 0, Bool = "Bool" / 0, Events = "Events" / 0, True = "True" / 0, False = "False" / 0,
-    Union = "union" / 2, Inter = "inter" / 2, Diff = "diff" / 2, UnionAll = "Union" / 1, InterAll = "Inter" / 1,
-    Member = "member" / 2, Card = "card" / 1, Empty = "empty" / 1, ToSet = "set" / 1, ToSeq = "seq" / 1,
-    Sets = "Set" / 1, Seqs = "Seq" / 1, Maps = "Map" / 2,
-    Length = "length" / 1, Null = "null" / 1, Head = "head" / 1, Tail = "tail" / 1, Concat = "concat" / 1, Elem = "elem" / 2,
-    EmptyMap = "emptyMap" / 0, MapFromList = "mapFromList" / 1, MapToList = "mapToList" / 1, MapLookup = "mapLookup" / 2,
-    MapMember = "mapMember" / 2, MapUpdate = "mapUpdate" / 3, MapUpdateMultiple = "mapUpdateMultiple" / 2,
-    MapDelete = "mapDelete" / 2, Productions = "productions" / 1, Extensions = "extensions" / 1, Error = "error" / 1,
+    Union = "union" / 2, Inter = "inter" / 2, Diff = "diff" / 2, UnionAll = "Union" / 1,
+    InterAll = "Inter" / 1, Member = "member" / 2, Card = "card" / 1, Empty = "empty" / 1,
+    ToSet = "set" / 1, ToSeq = "seq" / 1, Sets = "Set" / 1, Seqs = "Seq" / 1, Maps = "Map" / 2,
+    Length = "length" / 1, Null = "null" / 1, Head = "head" / 1, Tail = "tail" / 1, Concat = "concat" / 1,
+    Elem = "elem" / 2, EmptyMap = "emptyMap" / 0, MapFromList = "mapFromList" / 1,
+    MapToList = "mapToList" / 1, MapLookup = "mapLookup" / 2, MapMember = "mapMember" / 2,
+    MapUpdate = "mapUpdate" / 3, MapUpdateMultiple = "mapUpdateMultiple" / 2, MapDelete = "mapDelete" / 2,
+    Productions = "productions" / 1, Extensions = "extensions" / 1, Error = "error" / 1,
     Compression = "sbisim" / 1,
 }
 
@@ -245,17 +246,40 @@ pub struct Lifter<'a, 'e> {
     pub values: Vec<(&'a str, Typed)>,
     captured: HashMap<LocalId, usize>,
     replacements: &'e [Typed],
+    depth: usize,
+    pub too_large: bool,
 }
 
-/// How large a closure's shape may be. Only a recursion that builds ever larger arguments comes near.
-pub const MAX_SHAPE: usize = 2000;
+/// How large a closure's shape may be, and how deep closures may hold each other. Only a recursion
+/// that builds ever larger arguments comes near.
+const MAX_SHAPE: usize = 200_000;
+const MAX_DEPTH: usize = 100;
 
 impl<'a, 'e> Lifter<'a, 'e> {
     pub fn new(exprs: &'e Exprs, replacements: &'e [Typed]) -> Self {
-        Lifter { exprs, shape: Vec::new(), values: Vec::new(), captured: HashMap::default(), replacements }
+        Lifter {
+            exprs,
+            shape: Vec::new(),
+            values: Vec::new(),
+            captured: HashMap::default(),
+            replacements,
+            depth: 0,
+            too_large: false,
+        }
     }
 
     pub fn closure(&mut self, closure: &Closure<'a>) -> Closure<'a> {
+        self.too_large |= self.depth > MAX_DEPTH || self.shape.len() > MAX_SHAPE;
+        if self.too_large {
+            return closure.clone();
+        }
+        self.depth += 1;
+        let lifted = self.parts(closure);
+        self.depth -= 1;
+        lifted
+    }
+
+    fn parts(&mut self, closure: &Closure<'a>) -> Closure<'a> {
         let definition = closure.definition();
         self.shape
             .push(Shape::Closure { definition: definition.identity(), arguments: closure.arguments.len() });
@@ -265,7 +289,7 @@ impl<'a, 'e> Lifter<'a, 'e> {
         };
         let arguments =
             closure.arguments.iter().enumerate().map(|(at, item)| self.item(name(at), item, false)).collect();
-        if closure.frame.closed || self.shape.len() > MAX_SHAPE + self.values.len() * 2 {
+        if closure.frame.closed {
             return Closure { arguments, ..closure.clone() };
         }
         let mut items = IndexMap::new();

@@ -1,7 +1,7 @@
 //! Prefixes, with their inputs and outputs.
 
 use super::dots::finished;
-use super::item::{Env, Head, Item, Part};
+use super::item::{Env, Head, Item, Part, Typed};
 use super::value::unsupported;
 use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
@@ -142,7 +142,7 @@ impl<'a> Compiler<'a> {
     fn take_input(
         &mut self,
         field: &declared::Field,
-        values: &[super::item::Typed],
+        values: &[Typed],
         span: Span,
         read: &mut Communication<'a>,
     ) -> Outcome<()> {

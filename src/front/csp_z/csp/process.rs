@@ -137,12 +137,11 @@ impl<'a> Compiler<'a> {
         env: &Env<'a>,
     ) -> Outcome<ProcessId> {
         if let Some(name) = callee.name() {
-            let spec = self.spec_named(name).filter(|_| {
-                env.find(name)
-                    .is_none_or(|item| matches!(item, Item::Closure(ref closure) if closure.frame.closed))
-            });
-            let is_process = matches!(self.defined(name, env), Some(Item::Closure(closure)) if self.is_process_closure(&closure));
-            if let Some(spec) = spec.filter(|_| !is_process) {
+            let hidden = match self.defined(name, env) {
+                Some(Item::Closure(closure)) => self.is_process_closure(&closure),
+                _ => false,
+            };
+            if let Some(spec) = self.spec_named(name).filter(|_| !hidden) {
                 return self.call_spec(spec, arguments.unwrap_or_default(), expr.span, env);
             }
         }

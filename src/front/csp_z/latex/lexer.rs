@@ -316,6 +316,10 @@ impl<'a> Lexer<'a> {
                 };
                 self.push_word(start, word);
             }
+            "not" => {
+                let relation = self.next()?.map_or("", |(_, range)| &self.text[range]);
+                self.push_word(start, &format!("{text}{relation}"));
+            }
             "inrel" => {
                 let name = self.argument().replace("\\_", "_");
                 self.push(start, Token::word(&name, Class::Relation));

@@ -100,28 +100,32 @@ impl Token {
     }
 }
 
-/// Each line is a word's own spelling, and then its other ones.
+/// Each entry is a word's own spelling, and then its other ones.
 #[rustfmt::skip]
 const SPELLINGS: &[&str] = &[
     r"\land \wedge ∧", r"\lor \vee ∨", r"\lnot \neg ¬", r"\implies \imp \Rightarrow \Longrightarrow ⇒",
-    r"\iff \Leftrightarrow \Longleftrightarrow ⇔", r"\forall \all ∀", r"\exists \exi ∃", r"\exists_1 \exione",
-    r"@ \spot \bullet \dot • ⦁", r"| \mid \cbar \bbar \where \ST", r"== \defs \sdef ≙", r"::= \ddef",
-    r"\neq \ne != ≠", r"\leq \le \leqslant <= ≤", r"\geq \ge \geqslant >= ≥", r"\in \mem ∈", r"\notin \nem \nmem ∉",
-    r"\subseteq \subs ⊆", r"\subset \psubs ⊂", r"\supseteq \sups ⊇", r"\supset \psups ⊃",
-    r"\cup \union \uni ∪", r"\cap \int \inter ∩", r"\setminus \backslash ∖", r"\bigcup \dunion \duni ⋃", r"\bigcap \dint \dinter ⋂",
-    r"\emptyset \empty \varnothing ∅", r"\nat ℕ", r"\nat_1 \natone", r"\num \integer ℤ", r"\bool \boolean 𝔹",
-    r"\power \pset ℙ", r"\power_1 \psetone", r"\finset \fset 𝔽", r"\finset_1 \fsetone", r"\seq_1 \seqone",
-    r"\cross \times \prod ×", r"\mapsto \map ↦", r"\upto .. ‥", r"\rel \leftrightarrow ↔", r"\fun \tfun \rightarrow \to →",
-    r"\pfun ⇸", r"\inj \tinj ↣", r"\pinj ⤔", r"\surj \tsur ↠", r"\psurj \psur ⤀", r"\bij ⤖", r"\ffun ⇻", r"\finj ⤕",
-    r"\dres ◁", r"\rres ▷", r"\ndres \dsub ⩤", r"\nrres \rsub ⩥", r"\oplus \fovr ⊕", r"\comp \fcmp ⨾", r"\circ \cmp ∘",
-    r"\inv ∼", r"\plus \tcl", r"\star \rtcl", r"\cat \frown ⁀", r"\filter \sres ↾", r"\extract \ires ↿", r"\uplus \buni ⊎",
-    r"\bcount \sharp ♯", r"\# #", r"\div ÷", r"\mod \bmod", r"- \negate −", r"* \cdot", r"\hide \zhide", r"\semi \zcmp ⨟",
-    r"\pipe \zpipe", r"\project \zproject", r"\theta θ", r"\lambda λ", r"\mu μ", r"\Delta Δ", r"\Xi Ξ", r"\vdash \shows ⊢",
-    r"\langle \lseq ⟨", r"\rangle \rseq ⟩", r"\lbag ⟦", r"\rbag ⟧", r"\limg ⦇", r"\rimg ⦈", r"\ldata \lang ⟪", r"\rdata \rang ⟫",
-    r"\lblot \lbind ⦉", r"\rblot \rbind ⦊", r"\{ \lbrace", r"\} \rbrace", r"true \true", r"false \false", r"\IF \zif", r"\THEN \zthen",
-    r"\ELSE \zelse", r"\LET \zlet", r"head \head", r"tail \tail", r"last \last", r"front \front", r"rev \rev", r"min \min",
-    r"max \max", r"first \first", r"second \second", r"squash \squash", r"items \items", r"count \count", r"succ \succ",
-    r"; \\ \also \Also \ALSO \nl \newline \zbreak \znewpage",
+    r"\iff \Leftrightarrow \Longleftrightarrow ⇔", r"\forall \all ∀", r"\exists \exi ∃",
+    r"\exists_1 \exione", r"@ \spot \bullet \dot • ⦁", r"| \mid \cbar \bbar \where \ST",
+    r"== \defs \sdef ≙ \triangleq", r"::= \ddef", r"\neq \ne != ≠ \not=", r"\leq \le \leqslant <= ≤",
+    r"\geq \ge \geqslant >= ≥", r"\in \mem ∈", r"\notin \nem \nmem ∉ \not\in", r"\subseteq \subs ⊆",
+    r"\subset \psubs ⊂", r"\supseteq \sups ⊇", r"\supset \psups ⊃", r"\cup \union \uni ∪",
+    r"\cap \int \inter ∩", r"\setminus \backslash ∖", r"\bigcup \dunion \duni ⋃",
+    r"\bigcap \dint \dinter ⋂", r"\emptyset \empty \varnothing ∅", r"\nat ℕ", r"\nat_1 \natone",
+    r"\num \integer ℤ", r"\bool \boolean 𝔹", r"\power \pset ℙ", r"\power_1 \psetone", r"\finset \fset 𝔽",
+    r"\finset_1 \fsetone", r"\seq_1 \seqone", r"\cross \times \prod ×", r"\mapsto \map ↦", r"\upto .. ‥",
+    r"\rel \leftrightarrow ↔", r"\fun \tfun \rightarrow \to →", r"\pfun ⇸", r"\inj \tinj ↣", r"\pinj ⤔",
+    r"\surj \tsur ↠", r"\psurj \psur ⤀", r"\bij ⤖", r"\ffun ⇻", r"\finj ⤕", r"\dres ◁ \lhd \triangleleft",
+    r"\rres ▷ \rhd \triangleright", r"\ndres \dsub ⩤", r"\nrres \rsub ⩥", r"\oplus \fovr ⊕",
+    r"\comp \fcmp ⨾", r"\circ \cmp ∘", r"\inv ∼", r"\plus \tcl", r"\star \rtcl", r"\cat \frown ⁀",
+    r"\filter \sres ↾", r"\extract \ires ↿", r"\uplus \buni ⊎", r"\bcount \sharp ♯", r"\# #", r"\div ÷",
+    r"\mod \bmod", r"- \negate −", r"* \cdot", r"\hide \zhide", r"\semi \zcmp ⨟", r"\pipe \zpipe",
+    r"\project \zproject", r"\theta θ", r"\lambda λ", r"\mu μ", r"\Delta Δ", r"\Xi Ξ", r"\vdash \shows ⊢",
+    r"\langle \lseq ⟨", r"\rangle \rseq ⟩", r"\lbag ⟦", r"\rbag ⟧", r"\limg ⦇", r"\rimg ⦈",
+    r"\ldata \lang ⟪", r"\rdata \rang ⟫", r"\lblot \lbind ⦉", r"\rblot \rbind ⦊", r"\{ \lbrace",
+    r"\} \rbrace", r"true \true", r"false \false", r"\IF \zif", r"\THEN \zthen", r"\ELSE \zelse",
+    r"\LET \zlet", r"head \head", r"tail \tail", r"last \last", r"front \front", r"rev \rev", r"min \min",
+    r"max \max", r"first \first", r"second \second", r"squash \squash", r"items \items", r"count \count",
+    r"succ \succ", r"; \\ \also \Also \ALSO \nl \newline \zbreak \znewpage",
 ];
 
 /// The words of the toolkit, and those that a document declares.

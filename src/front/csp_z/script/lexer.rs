@@ -152,9 +152,9 @@ impl<'a> Lexer<'a> {
             let (start, mut end) = (self.at, self.at + lexer.span().end);
             let after_operand = previous.is_some_and(Token::ends_operand);
             let separates = broken && after_operand && self.starts_declaration(next);
+            let begun = previous.is_some_and(|token| !token.is_declaration_keyword());
             let in_let = open.last() == Some(&Token::Let);
-            if (separates && open.is_empty())
-                || (broken && previous.is_some() && self.must_start_declaration(next, &open))
+            if (separates && open.is_empty()) || (broken && begun && self.must_start_declaration(next, &open))
             {
                 break;
             }

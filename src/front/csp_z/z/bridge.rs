@@ -6,7 +6,7 @@ use super::term::{At, Name, Op, Term};
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::csp::item::{Closure, Head, Item, Typed};
 use crate::front::csp_z::declared::{Extent, Field, Global, Variants};
-use crate::front::csp_z::errors::{Outcome, infinite};
+use crate::front::csp_z::errors::{Outcome, counted, infinite};
 use crate::front::csp_z::form::{Form, Holder};
 use crate::front::csp_z::latex::ast::Expr;
 use crate::front::csp_z::script::Place;
@@ -166,12 +166,8 @@ impl<'a> Compiler<'a> {
         } else {
             self.types.parts(&ty, &Sort::Tuple).filter(|types| types.len() == count)
         };
-        let types = types.ok_or_else(|| {
-            type_error(
-                format!("this function takes {}", crate::front::csp_z::errors::counted(count, "argument")),
-                span,
-            )
-        })?;
+        let types = types
+            .ok_or_else(|| type_error(format!("this function takes {}", counted(count, "argument")), span))?;
         let mut forms: Vec<Form> = types.iter().map(|ty| Form::of_type(ty, &self.types)).collect();
         let stand_in = |form: &Form| {
             let ty = form.ty(&mut self.types);

@@ -256,7 +256,8 @@ impl<'a> Compiler<'a> {
         Ok(forms)
     }
 
-    /// Fails on a doubt, and otherwise takes the step. A cut comes first, since what lies beyond it may not be real.
+    /// Fails on a doubt, and otherwise takes the step. A cut comes first, since a fault beyond it may
+    /// not be real.
     fn body(&mut self, branch: &Branch, span: Span) -> Block {
         let Solution { doubts, scope, .. } = &branch.solution;
         let is_cut = |doubt: &&Doubt| {

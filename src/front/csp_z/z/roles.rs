@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::tables::{Entry, Manner, Schema};
-use crate::diagnostic::Diagnostic;
+use super::tables::{Entry, Manner, Reference, Schema};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::front::csp_z::codes;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::Outcome;
@@ -87,12 +87,7 @@ fn listed<'d>(schemas: impl IntoIterator<Item = &'d Declared>) -> String {
     schemas.into_iter().map(|schema| format!("`{}`", schema.name)).collect::<Vec<_>>().join(", ")
 }
 
-pub fn named<'d>(
-    schemas: &'d [Declared],
-    name: &str,
-    option: &str,
-    code: crate::diagnostic::Code,
-) -> Outcome<&'d Declared> {
+pub fn named<'d>(schemas: &'d [Declared], name: &str, option: &str, code: Code) -> Outcome<&'d Declared> {
     let name = name.replace("\\_", "_");
     schemas.iter().find(|schema| *schema.name == name).ok_or_else(|| {
         Diagnostic::error(code, format!("`{option}` names `{name}`, which is not a schema"))
@@ -186,8 +181,7 @@ impl Compiler<'_> {
     /// Whether one of the others is built from this schema.
     pub fn is_part_of<'d>(&self, part: &Declared, others: impl IntoIterator<Item = &'d Declared>) -> bool {
         others.into_iter().any(|other| {
-            let used =
-                super::tables::Reference { from: other.paragraph, to: part.paragraph, manner: Manner::Plain };
+            let used = Reference { from: other.paragraph, to: part.paragraph, manner: Manner::Plain };
             self.z.references.contains(&used)
         })
     }

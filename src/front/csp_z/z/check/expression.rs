@@ -3,6 +3,7 @@
 use super::schema::{is_renaming, logic};
 use super::{Context, Named, type_error};
 use crate::front::csp_z::compiler::Compiler;
+use crate::front::csp_z::csp::item::Head;
 use crate::front::csp_z::errors::Outcome;
 use crate::front::csp_z::latex::ast::{self, Bracket, Expr, Ident, Kind, SchemaText};
 use crate::front::csp_z::types::{Sort, Ty};
@@ -249,9 +250,7 @@ impl<'a> Compiler<'a> {
         let constructor =
             function.ident().filter(|name| cx.find(&name.text).is_none() && term.as_name().is_none());
         let op = match constructor.and_then(|name| self.head_named(&name.text, cx.place)) {
-            Some(crate::front::csp_z::csp::item::Head::Constructor(tag)) => {
-                At(span).op(Op::Construct(tag), [&argument])
-            }
+            Some(Head::Constructor(tag)) => At(span).op(Op::Construct(tag), [&argument]),
             _ => At(span).op(Op::Apply, [&term, &argument]),
         };
         Ok((op, to))

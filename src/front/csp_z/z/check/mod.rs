@@ -13,7 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::declared::Variants;
-use crate::front::csp_z::errors::{Lazy, Outcome};
+use crate::front::csp_z::errors::{Lazy, Outcome, counted};
 use crate::front::csp_z::latex::ast::{Expr, Ident, Paragraph, SchemaText};
 use crate::front::csp_z::script::Place;
 use crate::front::csp_z::types::{Sort, Ty};
@@ -228,10 +228,7 @@ impl<'a> Compiler<'a> {
         });
         if actuals.len() != formals.len() {
             return Err(type_error(
-                format!(
-                    "this takes {} in brackets",
-                    crate::front::csp_z::errors::counted(formals.len(), "set")
-                ),
+                format!("this takes {} in brackets", counted(formals.len(), "set")),
                 span,
             ));
         }

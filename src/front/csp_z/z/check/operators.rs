@@ -4,7 +4,7 @@ use super::{Context, Named};
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::Outcome;
 use crate::front::csp_z::form::{Form, Range};
-use crate::front::csp_z::latex::ast::{Expr, Ident};
+use crate::front::csp_z::latex::ast::{Expr, Ident, Paragraph};
 use crate::front::csp_z::types::Ty;
 use crate::front::csp_z::z::term::{Arrow, At, Binder, Op, Restriction, Term, Variable};
 use crate::source::Span;
@@ -55,9 +55,9 @@ impl<'a> Compiler<'a> {
     }
 
     fn is_generic_abbreviation(&self, name: &str, cx: &Context) -> bool {
-        use crate::front::csp_z::latex::ast::Paragraph::Definition;
-        let paragraph = Self::visible(cx.place).find_map(|place| self.namespace(place).paragraphs.get(name));
-        paragraph.is_some_and(|&index| matches!(&self.script.paragraphs[index].1, Definition { formals, .. } if !formals.is_empty()))
+        let index = Self::visible(cx.place).find_map(|place| self.namespace(place).paragraphs.get(name));
+        let paragraph = index.map(|&index| &self.script.paragraphs[index].1);
+        matches!(paragraph, Some(Paragraph::Definition { formals, .. }) if !formals.is_empty())
     }
 
     pub(super) fn is_toolkit_function(&mut self, name: &str) -> bool {
@@ -311,17 +311,19 @@ fn arrow(name: &str) -> Option<Arrow> {
 fn primitive(name: &str, arity: usize) -> Option<Op> {
     Some(match name {
         "-" if arity == 1 => Op::Negate,
-        "+" => Op::Add, "-" => Op::Subtract, "*" => Op::Multiply, r"\div" => Op::Divide, r"\mod" => Op::Modulo,
-        "<" => Op::Less, r"\leq" => Op::AtMost, "=" => Op::Equal, r"\in" => Op::In, r"\subseteq" => Op::Subset,
-        r"\upto" => Op::Range, r"\#" => Op::Card, "min" => Op::Min, "max" => Op::Max,
-        r"\cup" => Op::Union, r"\cap" => Op::Intersection, r"\setminus" => Op::Difference,
-        r"\bigcup" => Op::UnionAll, r"\bigcap" => Op::IntersectionAll, r"\power" | r"\finset" | "Set" => Op::Power,
-        r"\mapsto" => Op::Tuple, "first" => Op::Field { index: 0, of: 2 }, "second" => Op::Field { index: 1, of: 2 },
-        r"\dom" => Op::Dom, r"\ran" => Op::Ran, r"\id" => Op::Identity, r"\comp" => Op::Compose, r"\inv" => Op::Inverse,
-        r"\limg" => Op::Image, r"\oplus" => Op::Override, r"\plus" => Op::Closure,
-        r"\seq" | "Seq" => Op::Seqs, r"\cat" => Op::Concat, "head" => Op::Head, "last" => Op::Last, "tail" => Op::Tail,
-        "front" => Op::Front, "rev" => Op::Reverse, "squash" => Op::Squash, r"\filter" => Op::Filter, r"\dcat" => Op::Join,
-        r"\prefix" => Op::Prefix, r"\suffix" => Op::Suffix, r"\inseq" | r"\infix" => Op::Infix,
+        "+" => Op::Add, "-" => Op::Subtract, "*" => Op::Multiply, r"\div" => Op::Divide,
+        r"\mod" => Op::Modulo, "<" => Op::Less, r"\leq" => Op::AtMost, "=" => Op::Equal, r"\in" => Op::In,
+        r"\subseteq" => Op::Subset, r"\upto" => Op::Range, r"\#" => Op::Card, "min" => Op::Min,
+        "max" => Op::Max, r"\cup" => Op::Union, r"\cap" => Op::Intersection, r"\setminus" => Op::Difference,
+        r"\bigcup" => Op::UnionAll, r"\bigcap" => Op::IntersectionAll,
+        r"\power" | r"\finset" | "Set" => Op::Power, r"\mapsto" => Op::Tuple,
+        "first" => Op::Field { index: 0, of: 2 }, "second" => Op::Field { index: 1, of: 2 },
+        r"\dom" => Op::Dom, r"\ran" => Op::Ran, r"\id" => Op::Identity, r"\comp" => Op::Compose,
+        r"\inv" => Op::Inverse, r"\limg" => Op::Image, r"\oplus" => Op::Override, r"\plus" => Op::Closure,
+        r"\seq" | "Seq" => Op::Seqs, r"\cat" => Op::Concat, "head" => Op::Head, "last" => Op::Last,
+        "tail" => Op::Tail, "front" => Op::Front, "rev" => Op::Reverse, "squash" => Op::Squash,
+        r"\filter" => Op::Filter, r"\dcat" => Op::Join, r"\prefix" => Op::Prefix, r"\suffix" => Op::Suffix,
+        r"\inseq" | r"\infix" => Op::Infix,
         _ => return arrow(name).map(Op::Functions),
     })
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Context, Named, type_error};
+use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::{Outcome, syntax};
 use crate::front::csp_z::latex::ast::{self, Calculus, Connective, Expr, Ident, Kind};
@@ -388,10 +389,13 @@ pub fn logic(connective: Connective) -> Op {
 }
 
 pub fn is_renaming(items: &[Expr]) -> bool {
-    items.iter().any(|item| matches!(&item.kind, Kind::Operator(op, _) | Kind::Relation(op, _) if matches!(&*op.text, "/" | ":=")))
+    items.iter().any(|item| match &item.kind {
+        Kind::Operator(op, _) | Kind::Relation(op, _) => matches!(&*op.text, "/" | ":="),
+        _ => false,
+    })
 }
 
-fn not_a_schema(span: Span) -> crate::diagnostic::Diagnostic {
+fn not_a_schema(span: Span) -> Diagnostic {
     type_error("expected a schema", span)
         .hint("a declaration is `name : set`; predicates go after `\\where` or `|`")
 }

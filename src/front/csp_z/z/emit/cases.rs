@@ -41,6 +41,10 @@ pub fn cases_of(
         })
     };
     let is_constant = |term: &Term| term.as_name() == Some(constant);
+    let applies_constant = |term: &Term| {
+        let function = term.operands(&Op::Apply).and_then(|parts| parts[0].as_name());
+        matches!((function, constant), (Some(Name::Global(_)), Name::Global(_)))
+    };
     match (&axiom.kind, axiom.as_op()) {
         (Kind::Bind(Binder::Forall, more, range, body), _) => {
             let fresh = more.iter().all(|new| variables.iter().all(|old| old.name != new.name));
@@ -73,6 +77,8 @@ pub fn cases_of(
         (_, Some((Op::Equal, [left, right]))) => {
             [(left, right), (right, left)].into_iter().find_map(|(call, result)| {
                 match call.operands(&Op::Apply)? {
+                    // `f(x) = g(x)` defines `f`, or else the two would define each other.
+                    [_, _] if call == right && applies_constant(left) => None,
                     [function, pattern] if is_constant(function) => case(pattern, result, false),
                     _ => None,
                 }
@@ -163,7 +169,7 @@ impl Compiler<'_> {
 
     /// The domain of an unknown function, from `\dom f = D` or from its being total.
     fn known_domain(&mut self, name: &Name, problem: &Problem) -> Outcome<Option<Term>> {
-        let is_domain = |term: &Term| matches!(term.operands(&Op::Dom), Some([function]) if function.as_name() == Some(name));
+        let is_domain = |term: &Term| term.operands(&Op::Dom).is_some_and(|of| of[0].as_name() == Some(name));
         for conjunct in &problem.pending {
             let domain = match conjunct.as_op() {
                 Some((Op::Equal, [own, domain] | [domain, own])) if is_domain(own) => domain.clone(),

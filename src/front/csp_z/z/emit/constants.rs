@@ -7,10 +7,10 @@ use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::{Outcome, infinite};
-use crate::front::csp_z::form::{Form, Range};
+use crate::front::csp_z::form::Form;
 use crate::front::csp_z::z::tables::{Doubt, Eval, Meaning, Recursion, Scope, Val};
 use crate::front::csp_z::z::term::{Arrow, At, Binder, Kind, Name, Op, Substitution, Term};
-use crate::ir::{Bound, Constant, Expr, Extent, Function, MAX_LISTED, Tag, Type, Value};
+use crate::ir::{Bound, Constant, Expr, ExprId, Extent, Function, MAX_LISTED, Tag, Type, Value};
 use crate::source::Span;
 
 impl Compiler<'_> {
@@ -216,6 +216,15 @@ impl Compiler<'_> {
         })
     }
 
+    /// Lowering may try a function on values that never occur, so it must end outside its domain too.
+    fn recursive_body(&mut self, applied: &Term, result: &Form, eval: &mut Eval) -> Outcome<ExprId> {
+        let value = self.held(applied, result, eval)?.expr;
+        let Kind::Bind(_, variables, condition, _) = &applied.kind else { return Ok(value) };
+        let (inside, otherwise) =
+            (self.exists(variables, condition, eval.scope)?.holds, self.stand_in(result, &Form::INT));
+        Ok(self.model.exprs.if_else(inside, value, otherwise.expr))
+    }
+
     /// The functions of the IR that stand for a constant, if it is a recursive function.
     pub fn recursion(&mut self, index: usize) -> Outcome<Option<Recursion>> {
         let constant = self.z.constants[index].clone();
@@ -233,8 +242,7 @@ impl Compiler<'_> {
             .widened();
         let (parameter, result, span) = (pair.field(0), pair.field(1), constant.span);
         let local = self.model.local("x", span, parameter.export());
-        let (scope, body) =
-            (self.namespace(constant.place).scope, self.stand_in(&result, &Form::Int(Range::ALL)).expr);
+        let (scope, body) = (self.namespace(constant.place).scope, self.stand_in(&result, &Form::INT).expr);
         let function = Function {
             name: constant.name.to_string(),
             span,
@@ -259,12 +267,12 @@ impl Compiler<'_> {
             .values
             .insert(argument.name.clone(), (Val::new(self.model.exprs.local(local), parameter), Vec::new()));
         let (applied, mut eval) = (self.applied(&definition, &argument.term(), At(span)), Eval::new(&scope));
-        let body = self
-            .held(&applied, &result, &mut eval)
-            .inspect_err(|_| self.z.constants.iter_mut().for_each(|each| each.recursion = None))?;
+        let body = self.recursive_body(&applied, &result, &mut eval);
+        let body =
+            body.inspect_err(|_| self.z.constants.iter_mut().for_each(|each| each.recursion = None))?;
         let doubt = self.any_doubt(&eval.doubts);
         (self.model.functions[value].body, self.model.functions[defined].body) =
-            (body.expr, self.model.exprs.not(doubt));
+            (body, self.model.exprs.not(doubt));
         recursion.limit = eval.doubts.iter().find(|doubt| self.is_limit(doubt)).map(|doubt| doubt.error);
         self.z.constants[index].recursion = Some(recursion.clone());
         Ok(Some(recursion))

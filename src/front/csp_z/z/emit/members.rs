@@ -145,7 +145,8 @@ impl Compiler<'_> {
                     .iter()
                     .map(|end| self.form_of(end, &Scope::default()).map(|form| form.range()))
                     .collect();
-                matches!(ends[..], [Some(low), Some(high)] if low.low == low.high && high.low == high.high && low.low <= high.low)
+                let point = |end: Option<Range>| end.filter(|end| end.low == end.high).map(|end| end.low);
+                point(ends[0]).zip(point(ends[1])).is_some_and(|(low, high)| low <= high)
             }
             Some((
                 Op::Power

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::form::{Form, Range};
 use crate::front::csp_z::z::tables::{Eval, Scope, Val};
-use crate::front::csp_z::z::term::{At, Kind, Name, Op, Term, Variable};
+use crate::front::csp_z::z::term::{At, Binder, Kind, Name, Op, Term, Variable};
 use crate::source::Span;
 
 /// The form of each unknown. It is `Nothing` as long as not even its type is known.
@@ -130,9 +130,7 @@ impl Compiler<'_> {
         if !predicate.free.iter().any(|name| forms.contains_key(name)) {
             return;
         }
-        if let Kind::Bind(crate::front::csp_z::z::term::Binder::Exists, variables, condition, _) =
-            &predicate.kind
-        {
+        if let Kind::Bind(Binder::Exists, variables, condition, _) = &predicate.kind {
             let outer =
                 |conjunct: &Term| variables.iter().all(|variable| !conjunct.free.contains(&variable.name));
             return condition

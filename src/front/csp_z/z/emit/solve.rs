@@ -76,6 +76,13 @@ impl Problem {
         term.as_name().filter(|name| self.forms.contains_key(*name))
     }
 
+    /// The unknown and the known side of an equation.
+    fn equation(&self, conjunct: &Term) -> Option<(Name, Term)> {
+        let [left, right] = conjunct.operands(&Op::Equal)? else { return None };
+        let mut sides = [(left, right), (right, left)].into_iter().filter(|(_, value)| self.is_known(value));
+        sides.find_map(|(target, value)| Some((self.unknown(target)?.clone(), value.clone())))
+    }
+
     pub fn replace(&mut self, at: usize, by: &Term) {
         self.pending.splice(at..=at, flattened(by));
     }
@@ -248,23 +255,26 @@ impl Compiler<'_> {
         }
     }
 
-    /// Gives an unknown the value that an equation has for it.
+    /// Gives an unknown the value that an equation has for it. Those that only copy a variable, as most
+    /// do, are all taken at once, since no test could bear on them.
     fn use_equation(&mut self, problem: &mut Problem) -> Outcome<bool> {
-        let found = problem.pending.iter().enumerate().find_map(|(at, conjunct)| {
-            let [left, right] = conjunct.operands(&Op::Equal)? else { return None };
-            let mut sides =
-                [(left, right), (right, left)].into_iter().filter(|(_, value)| problem.is_known(value));
-            sides.find_map(|(target, value)| Some((at, problem.unknown(target)?.clone(), value.clone())))
-        });
-        let Some((at, name, term)) = found else { return Ok(false) };
-        let (span, mut eval) = (problem.pending.remove(at).span, Eval::new(&problem.solved.scope));
-        let (fits, value) = self.val_as(&term, &problem.forms[&name], &mut eval)?;
-        let doubts = eval.doubts;
-        if term.as_name().is_some() {
-            problem.aliases.insert(name.clone(), term.substitute(&problem.aliases));
+        let (conjuncts, mut used) = (std::mem::take(&mut problem.pending), false);
+        for conjunct in conjuncts {
+            let equation = problem.equation(&conjunct).filter(|(_, term)| !used || term.as_name().is_some());
+            let Some((name, term)) = equation else {
+                problem.pending.push(conjunct);
+                continue;
+            };
+            let mut eval = Eval::new(&problem.solved.scope);
+            let (fits, value) = self.val_as(&term, &problem.forms[&name], &mut eval)?;
+            let doubts = eval.doubts;
+            if term.as_name().is_some() {
+                problem.aliases.insert(name.clone(), term.substitute(&problem.aliases));
+            }
+            self.assign(&name, value, fits, doubts, conjunct.span, problem);
+            used = true;
         }
-        self.assign(&name, value, fits, doubts, span, problem);
-        Ok(true)
+        Ok(used)
     }
 
     /// Solves an unknown. `value` is held as the unknown is, provided that `fits` holds.
@@ -369,89 +379,6 @@ impl Compiler<'_> {
             Some((Op::Product, _)) => element.operands(&Op::Tuple).is_some(),
             Some((Op::All(_) | Op::Carrier(_) | Op::Functions(_) | Op::Seqs, _)) => false,
             _ => true,
-        })
-    }
-
-    /// A relation whose domain, range or size is within nothing is empty.
-    fn emptied(&mut self, part: &Term, whole: &Term, at: At, problem: &Problem) -> Option<Term> {
-        let collection = match part.as_op() {
-            Some((Op::Dom | Op::Ran | Op::Card, [collection])) => collection,
-            _ => part,
-        };
-        problem.unknown(collection).filter(|name| !problem.forms[*name].parts().is_empty())?;
-        let mut eval = Eval::new(&problem.solved.scope);
-        let form = self.speculate(|this| this.val(whole, &mut eval))?.form;
-        ((form.is_empty() || form == Form::Int(Range::point(0))) && eval.doubts.is_empty())
-            .then(|| at.equal(collection, &at.op(Op::Set, [])))
-    }
-
-    /// `pattern = value`, with the pattern's outermost operator undone.
-    fn invert(&mut self, pattern: &Term, value: &Term, at: At, problem: &mut Problem) -> Option<Term> {
-        if problem.solvable(pattern).is_empty() {
-            return self.emptied(pattern, value, at, problem);
-        }
-        let (size, is_seq) = (at.op(Op::Card, [value]), at.op(Op::IsSeq, [value]));
-        Some(match pattern.as_op()? {
-            (Op::Tuple, parts) => {
-                at.all(parts.iter().enumerate().map(|(index, part)| {
-                    at.equal(part, &at.op(Op::Field { index, of: parts.len() }, [value]))
-                }))
-            }
-            (Op::Construct(tag), [inner]) => {
-                at.all([at.op(Op::Is(*tag), [value]), at.equal(inner, &at.op(Op::Payload(*tag), [value]))])
-            }
-            (Op::Negate, [inner]) => at.equal(inner, &at.op(Op::Negate, [value])),
-            (Op::Add, [known, rest] | [rest, known]) if problem.is_known(known) => {
-                at.equal(rest, &at.op(Op::Subtract, [value, known]))
-            }
-            (Op::Subtract, [rest, known]) if problem.is_known(known) => {
-                at.equal(rest, &at.op(Op::Add, [value, known]))
-            }
-            (Op::Subtract, [known, rest]) if problem.is_known(known) => {
-                at.equal(rest, &at.op(Op::Subtract, [known, value]))
-            }
-            (Op::Set, [only]) => at.all([at.equal(&size, &at.int(1)), at.member(only, value)]),
-            (Op::Seq, items) => {
-                let item = |(index, item)| at.equal(item, &at.op(Op::Apply, [value, &at.int(index)]));
-                at.all(
-                    [is_seq, at.equal(&size, &at.int(items.len() as i64))]
-                        .into_iter()
-                        .chain((1..).zip(items).map(item)),
-                )
-            }
-            (Op::Concat, [first, second]) => {
-                let ends = |item: &Term, one, rest: &Term, others| {
-                    at.all([
-                        is_seq.clone(),
-                        at.op(Op::Less, [&at.int(0), &size]),
-                        at.equal(item, &at.op(one, [value])),
-                        at.equal(rest, &at.op(others, [value])),
-                    ])
-                };
-                let length = |part: &Term| match part.operands(&Op::Seq) {
-                    Some(items) => Some(at.int(items.len() as i64)),
-                    None => problem.is_known(part).then(|| at.op(Op::Card, [part])),
-                };
-                let split = match (first.operands(&Op::Seq), second.operands(&Op::Seq)) {
-                    (Some([item]), _) => return Some(ends(item, Op::Head, second, Op::Tail)),
-                    (_, Some([item])) => return Some(ends(item, Op::Last, first, Op::Front)),
-                    _ => length(first)
-                        .or_else(|| length(second).map(|length| at.op(Op::Subtract, [&size, &length]))),
-                };
-                let split = split.unwrap_or_else(|| {
-                    let point = self.z.variable("split", at.0);
-                    problem.add(&point, Form::INT);
-                    point.term()
-                });
-                let inside = at.member(&split, &at.op(Op::Range, [&at.int(0), &size]));
-                at.all([
-                    is_seq,
-                    inside,
-                    at.equal(first, &at.op(Op::Take, [value, &split])),
-                    at.equal(second, &at.op(Op::Drop, [value, &split])),
-                ])
-            }
-            _ => return None,
         })
     }
 

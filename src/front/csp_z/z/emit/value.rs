@@ -5,6 +5,7 @@ use crate::front::csp_z::declared::Extent;
 use crate::front::csp_z::errors::Outcome;
 use crate::front::csp_z::form::{Form, Holder, Range};
 use crate::front::csp_z::toolkit::Tool;
+use crate::front::csp_z::z::check::type_error;
 use crate::front::csp_z::z::tables::{Doubt, Eval, Val, add_doubts};
 use crate::front::csp_z::z::term::{At, Binder, Kind, Name, Op, Term};
 use crate::ir::{Binary, ErrorSite, Expr, Shape, Tag, Unary};
@@ -114,10 +115,9 @@ impl Compiler<'_> {
         }
         match name {
             Name::Global(index) => self.constant(*index, span),
-            Name::Local(text, _) => Err(crate::front::csp_z::z::check::type_error(
-                format!("`{text}` is hidden by a declaration here"),
-                span,
-            )),
+            Name::Local(text, _) => {
+                Err(type_error(format!("`{text}` is hidden by a declaration here"), span))
+            }
         }
     }
 

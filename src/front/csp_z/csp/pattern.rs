@@ -189,7 +189,8 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    /// A channel or a constructor opens the next value into its fields. The last variable takes all that are left.
+    /// A channel or a constructor opens the next value into its fields. The last variable takes all
+    /// that are left.
     fn match_dotted(
         &mut self,
         pattern: &'a Expr,

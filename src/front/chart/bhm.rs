@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::codes;
 use super::script::Dialect;
 use super::tree::{Action, ActionKind, Chart, Descriptor, StateId, Transition};
@@ -78,7 +80,7 @@ fn headings(text: &str) -> Vec<(usize, std::ops::Range<usize>)> {
 fn field(file: FileId, text: &str, range: std::ops::Range<usize>, ends_in_dash: bool) -> Field {
     let raw = &text[range.clone()];
     let start = range.end - raw.trim_start().len();
-    let raw = raw.trim().strip_suffix('-').filter(|_| ends_in_dash).unwrap_or(raw).trim();
+    let raw = raw.trim().strip_suffix(['-', '–', '—']).filter(|_| ends_in_dash).unwrap_or(raw).trim();
     let mut joined = String::new();
     for line in raw.lines() {
         let hyphenated =
@@ -88,7 +90,7 @@ fn field(file: FileId, text: &str, range: std::ops::Range<usize>, ends_in_dash: 
         }
         joined.push_str(&line.split_whitespace().collect::<Vec<_>>().join(" "));
     }
-    Field { text: joined.into(), span: Span::new(file, start..start + raw.len()) }
+    Field { text: joined.nfc().collect::<String>().into(), span: Span::new(file, start..start + raw.len()) }
 }
 
 fn state(chart: &mut Chart, name: &Field) -> StateId {

@@ -127,6 +127,7 @@ fn a_behavioural_model_is_a_chart_however_its_lines_wrap() {
     let wrapped = sandbox
         .read("pdc.bhm")
         .replace(" - Out Ev ", " -  \r\nOut\r\nEv ")
+        .replace(" - Dest", " – Dest")
         .replace("16-be", "16-  \nbe")
         .replace(" 7-", "\n7-");
     let translate = |sandbox: &Sandbox| sandbox.run(&["scxml", "pdc.bhm", "--to", "ir"]).exits(0).stdout;

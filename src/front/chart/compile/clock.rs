@@ -49,11 +49,14 @@ pub(super) struct Timer {
     pub relief: MarkId,
 }
 
+/// The id that a `<cancel>` names, or why it is unknown.
+type SendId = Result<Rc<str>, CauseId>;
+
 #[derive(Default)]
 pub(super) struct Timers {
     pub all: IndexMap<TimerKey, Timer>,
     /// Their bodies are filled in when every timer is known.
-    cancellations: IndexMap<(SessionId, Result<Rc<str>, CauseId>), (ProcedureId, Span)>,
+    cancellations: IndexMap<(SessionId, SendId), (ProcedureId, Span)>,
     generated_ids: IndexSet<Span>,
 }
 
@@ -140,12 +143,7 @@ impl Compiler<'_> {
         block
     }
 
-    pub(super) fn cancel_timers(
-        &mut self,
-        session: SessionId,
-        id: Result<Rc<str>, CauseId>,
-        span: Span,
-    ) -> Block {
+    pub(super) fn cancel_timers(&mut self, session: SessionId, id: SendId, span: Span) -> Block {
         let key = (session, id);
         let known = self.timers.cancellations.get(&key).map(|&(procedure, _)| procedure);
         let procedure = known.unwrap_or_else(|| self.procedure("cancel in", self.root(session), Vec::new()));

@@ -139,7 +139,7 @@ impl Compiler<'_> {
                 let mut options = vec![self.dispatch(letter, Destination::Outside)];
                 // An unknown address may be the chart's own.
                 let Constant::Unknown(cause) = letter.target else { return options.concat() };
-                options.push(self.to_session(letter, session));
+                options.push(self.dispatch_to_session(letter, session));
                 return self.guess(Some(cause), span, options);
             }
             Constant::Unknown(cause) => {
@@ -158,7 +158,10 @@ impl Compiler<'_> {
                     self.dispatch(letter, Destination::Internal(session)),
                 ];
                 options.extend(
-                    self.chart.sessions.iter().map(|(receiver, _)| self.to_session(letter, receiver)),
+                    self.chart
+                        .sessions
+                        .iter()
+                        .map(|(receiver, _)| self.dispatch_to_session(letter, receiver)),
                 );
                 return self.guess(Some(*cause), span, options);
             }
@@ -170,9 +173,11 @@ impl Compiler<'_> {
         let addressed =
             self.chart.sessions.iter().map(|(id, _)| id).find(|&id| events::address(id) == target);
         match (target, addressed, self.chart.parent_of(session)) {
-            ("", ..) => self.to_session(letter, session),
+            ("", ..) => self.dispatch_to_session(letter, session),
             ("#_internal" | "_internal", ..) => self.dispatch(letter, Destination::Internal(session)),
-            ("#_parent", _, Some(receiver)) | (_, Some(receiver), _) => self.to_session(letter, receiver),
+            ("#_parent", _, Some(receiver)) | (_, Some(receiver), _) => {
+                self.dispatch_to_session(letter, receiver)
+            }
             ("#_parent", ..) => self.dispatch(letter, Destination::Outside),
             _ if target.starts_with("#_") => {
                 let mut arms = Vec::new();
@@ -202,7 +207,7 @@ impl Compiler<'_> {
     }
 
     /// A child that is being cancelled is heard by nobody.
-    fn to_session(&mut self, letter: &Letter, receiver: SessionId) -> Block {
+    fn dispatch_to_session(&mut self, letter: &Letter, receiver: SessionId) -> Block {
         let sender = letter.site.setting.session;
         let block = self.dispatch(letter, Destination::External(receiver));
         if sender == receiver {

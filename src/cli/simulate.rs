@@ -63,8 +63,12 @@ impl Shell<'_> {
             Err(error) => return Ok(Played { halt: Some(Halt::Error(error)), ..Played::default() }),
         };
         let halt = events.iter().find_map(|event| simulation.send(event).err());
-        let trace = Narrator::new(&interpreter, machine.machine(), &self.session.sources)
+        let mut trace = Narrator::new(&interpreter, machine.machine(), &self.session.sources)
             .trace(&simulation.run(), None);
+        if design.recording.is_some() {
+            // A log's outputs only repeat its state, for CSP_M.
+            trace.steps.iter_mut().for_each(|step| step.outputs.clear());
+        }
         Ok(Played { trace, halt, offered: simulation.offered() })
     }
 

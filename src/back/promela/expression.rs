@@ -54,7 +54,8 @@ impl Expressions<'_> {
     /// What a macro stands for.
     pub fn definition(&self, id: TermId) -> String {
         let text = render(ROOM, |arena| match self.spell(arena, id) {
-            (doc, Binding::Operand) => doc.nest(4),
+            // SPIN reads `!!` as one operator.
+            (doc, Binding::Operand) if !matches!(self.core.terms[id], Term::Not(_)) => doc.nest(4),
             (doc, _) => doc.parens().nest(4),
         });
         text.replace('\n', " \\\n")

@@ -5,7 +5,7 @@ use spectrans::ir::core::{Arithmetic, Core, Domain, Stmt};
 use spectrans::ir::{Interval, Lifetime, Temporal};
 
 use super::{assert_states, assert_verdict, chart, nusmv_reaches, nusmv_says, spin_says, spin_stores};
-use crate::builtin::cores::{claim, counter, empty, rule, slot};
+use crate::builtin::cores::{claim, counter, empty, fault, rule, slot};
 
 const NAMES: &str = "linux unix errno long uchar stdin sv now depth BASE EOF VECTORSZ P0 Air0 si_pid st_atime \
     X F next case init do od skip true TRUE main model move error phase repeat stuck settle stable condition value \
@@ -111,4 +111,17 @@ fn a_value_that_a_target_cannot_hold_is_refused() {
     let message = promela::print(&squaring(46_341)).unwrap_err().message;
     assert_eq!(message, "a value computed from `x` may not fit in SPIN's 32-bit integers");
     assert_eq!(nusmv::print(&squaring(1 << 32)).unwrap_err().code, "T002");
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn a_named_negation_can_be_negated() {
+    let (mut core, values) = crate::builtin::cores::grid(3, 1);
+    let (ones, error) =
+        (values.iter().map(|&value| core.terms.is(value, 1)).collect::<Vec<_>>(), fault(&mut core));
+    let all = core.terms.all(ones);
+    let not_all = core.terms.not(all);
+    core.rules.push(rule(not_all, vec![spectrans::back::scalar::when(not_all, vec![Stmt::Fail(error)])]));
+    let text = promela::print(&core).unwrap().text;
+    assert!(text.contains("assert(!can_rule)") && !spin_says(&text).0, "{text}");
 }

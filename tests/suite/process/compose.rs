@@ -33,7 +33,9 @@ fn colours<S: System>(system: &S, data: impl Fn(&S::State) -> Vec<Value>) -> Opt
         let refined = states.iter().zip(&colours).map(|((_, steps), own)| {
             let steps = steps.iter().map(|step| {
                 let next = step.next.as_ref().map(|&next| colours[next]).map_err(|error| error.kind);
-                (&step.trail.event, step.trail.hidden, BTreeSet::from_iter(&step.trail.marks), next)
+                // An error ends a composed step at once, before a partner's marks.
+                let marks = next.is_ok().then(|| BTreeSet::from_iter(&step.trail.marks));
+                (&step.trail.event, step.trail.hidden, marks, next)
             });
             hash((own, BTreeSet::from_iter(steps)))
         });

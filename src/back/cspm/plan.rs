@@ -21,6 +21,9 @@ use crate::source::Span;
 /// How many moves are explored to show that a model keeps to its ranges and always settles.
 const PROOF_BUDGET: usize = 20_000;
 
+/// The interpreter's fuel for that search: a single step may have very many outcomes.
+const PROOF_FUEL: u64 = 2_000_000;
+
 /// How a property is asserted.
 pub(super) enum Asserted {
     AsWritten,
@@ -184,7 +187,7 @@ pub(super) fn roots(model: &Model) -> Vec<ProcessId> {
 type Faults = Option<HashSet<(ErrorKind, Span)>>;
 
 fn reachable_faults(model: &Model) -> Faults {
-    let interpreter = Interpreter::new(model);
+    let interpreter = Interpreter::new(model).fuelled(PROOF_FUEL);
     let mut space = Space::new(&interpreter);
     let mut pending = Vec::new();
     for root in roots(model) {

@@ -17,7 +17,7 @@ const LONG_ENOUGH: Duration = Duration::from_millis(500);
 const MOST_REPEATS: usize = 15;
 
 /// No program may take more seconds of processor time.
-const CPU_LIMIT: u64 = 100;
+const CPU_LIMIT: u64 = 60;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {

@@ -11,6 +11,7 @@ pub struct Verified {
     pub build: Cost,
     pub search: Cost,
     pub stored: f64,
+    depth: f64,
 }
 
 /// Verifies a Promela file. Only the search that was given enough depth is counted.
@@ -24,6 +25,7 @@ pub fn spin(bench: &Bench, file: &str, liveness: bool) -> Measured<Verified> {
             return Ok(Verified {
                 build,
                 stored: search.number_before("states, stored")?,
+                depth: search.number_before(", errors:")?,
                 search: search.cost,
             });
         }
@@ -32,6 +34,16 @@ pub fn spin(bench: &Bench, file: &str, liveness: bool) -> Measured<Verified> {
         }
     }
     Err("pan did not finish with no errors".into())
+}
+
+/// Runs the last verifier again, with a table and a stack that just fit: by default they take 130 MB.
+pub fn fitted(bench: &Bench, verified: Measured<Verified>) -> Measured<Cost> {
+    let Verified { stored, depth, .. } = verified?;
+    let (table, stack) = (format!("-w{}", stored.log2().ceil()), format!("-m{}", depth + 10.0));
+    let search = bench.best(&bench.folder.join("pan"), &[&table, &stack, "-b", "-n"])?;
+    (search.number_before("states, stored")? == stored)
+        .then_some(search.cost)
+        .ok_or("pan stopped early".into())
 }
 
 /// Checks a file whose properties all hold.

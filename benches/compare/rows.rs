@@ -46,10 +46,6 @@ impl Bench {
     }
 }
 
-fn search(verified: Measured<Verified>) -> Measured<Cost> {
-    verified.map(|verified| verified.search)
-}
-
 fn whole(verified: Measured<Verified>) -> Measured<Cost> {
     verified.map(|verified| verified.build + verified.search)
 }
@@ -68,13 +64,14 @@ fn spin_states(bench: &Bench) {
 
 fn pan_against_ideal(bench: &Bench) {
     let ideal = bench.file("ideal.pml", |out| peers::ideal_promela(out, 10));
-    let ideal = search(ideal.and_then(|()| peers::spin(bench, "ideal.pml", false)));
-    let ours = search(bench.in_spin(Parallel(10)));
+    let ideal = peers::fitted(bench, ideal.and_then(|()| peers::spin(bench, "ideal.pml", false)));
+    let ours = peers::fitted(bench, bench.in_spin(Parallel(10)));
     compare("pan on `parallel 10`", &ours, "Promela written by hand", &ideal, Unit::Time, Within(2.0));
 }
 
 fn pan_against_uscxml(bench: &Bench) {
-    let (ours, theirs) = (search(bench.in_spin(Parallel(8))), search(peers::uscxml_in_spin(bench, 8)));
+    let ours = peers::fitted(bench, bench.in_spin(Parallel(8)));
+    let theirs = peers::fitted(bench, peers::uscxml_in_spin(bench, 8));
     compare_both("pan on `parallel 8`", &ours, "uscxml's Promela", &theirs, Ahead(50.0));
 }
 

@@ -64,6 +64,12 @@ impl<'a> Watch<'a> {
         let more = more.max(list.len() / 4).max(256);
         // The system does not count the room that other lists have reserved and not yet filled.
         self.afford(more.saturating_mul(4 * size_of::<T>()))?;
+        self.extend(list, more)
+    }
+
+    /// Makes room for just so many more items, which the caller adds at once.
+    pub fn extend<T>(&self, list: &mut Vec<T>, more: usize) -> Result<(), Undecided> {
+        self.afford(more.saturating_mul(size_of::<T>()))?;
         list.try_reserve_exact(more).map_err(|_| out_of_memory())
     }
 

@@ -83,16 +83,37 @@ impl Store {
     pub fn reserve(&mut self, more: usize, watch: &Watch<'_>) -> Result<(), Undecided> {
         watch.reserve(&mut self.words, more * self.width)?;
         while (self.count + more) * 4 > self.table.len() * 3 && self.shift > 0 {
-            let mut table = watch.filled(0, self.table.len() * 2)?;
-            self.shift -= 1;
-            for &entry in self.table.iter().filter(|&&entry| entry != 0) {
-                let mut place = (entry >> 32 >> self.shift) as usize;
-                while table[place] != 0 {
-                    place = (place + 1) & (table.len() - 1);
+            self.double(watch)?;
+        }
+        Ok(())
+    }
+
+    /// Works in place, from the end: an entry moves to about twice its place, where the rest have left.
+    #[cold]
+    fn double(&mut self, watch: &Watch<'_>) -> Result<(), Undecided> {
+        let (table, length) = (&mut self.table, 1 << (u32::BITS - self.shift));
+        watch.extend(table, length)?;
+        table.resize(2 * length, 0);
+        self.shift -= 1;
+        let home = |entry: u64| (entry >> 32 >> self.shift) as usize;
+        let mut deferred = Vec::new();
+        for place in (0..length).rev() {
+            let entry = std::mem::take(&mut table[place]);
+            if entry != 0 {
+                match table[home(entry)..].iter_mut().find(|other| **other == 0) {
+                    Some(free) if home(entry) >= place => *free = entry,
+                    _ => deferred.push(entry),
                 }
-                table[place] = entry;
             }
-            self.table = table;
+        }
+        for entry in deferred {
+            let (before, after) = table.split_at_mut(home(entry));
+            after
+                .iter_mut()
+                .chain(before)
+                .filter(|other| **other == 0)
+                .take(1)
+                .for_each(|free| *free = entry);
         }
         Ok(())
     }

@@ -224,10 +224,10 @@ fn features(bench: &Bench) {
         ("", "testgen", Parallel(8), &[]),
         (" by HiMoST's method", "testgen", Ring(100), &["--method", "himost"]),
         (" with 10,000 events", "simulate", Ring(1000), &events),
-        ("", "draw", Ring(300), &["-o", "ours.svg"]),
+        ("", "draw", Ring(200), &["-o", "ours.svg"]),
         (", three refinements", "check", Queue(14), &[]),
         (", CTL", "check", Parallel(10), &["--ctl", "AG EF (In(r0s3) & In(r9s3))"]),
-        (", a large Z state", "stats", Register(8), &[]),
+        (", a large Z state", "stats", Register(7), &[]),
         (", a chain of states", "stats", Counter(5_000_000), &[]),
         (", deep history and raised events", "stats", Odometer(9), &[]),
     ];

@@ -76,3 +76,24 @@ fn a_deadline_ends_a_step_that_would_take_forever() {
     core.rules.push(Rule { parameters: vec![id], ..rule(guard, Vec::new()) });
     assert!(Builtin.count(&core, &soon()).is_err_and(|Undecided(reason)| reason.contains("--timeout")));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_search_stops_before_it_reaches_a_limit_on_memory() {
+    let region = |number| {
+        let flip = format!(r#"<transition event="e{number}" target="on{number}"/>"#);
+        format!(
+            r#"<state id="r{number}"><state id="off{number}">{flip}</state><state id="on{number}"/></state>"#
+        )
+    };
+    let regions: String = (0..300).map(region).collect();
+    let chart = format!(
+        r#"<scxml xmlns="http://www.w3.org/2005/07/scxml" version="1.0"><parallel id="p">{regions}</parallel></scxml>"#
+    );
+    let sandbox = crate::support::Sandbox::with("wide.scxml", chart);
+    let script = r#"ulimit -d 150000 && exec "$0" check wide.scxml"#;
+    let output =
+        sandbox.command("sh").args(["-c", script, env!("CARGO_BIN_EXE_spectrans")]).output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.code() == Some(3) && said.contains("before memory ran out"), "{said}");
+}

@@ -129,7 +129,7 @@ impl<'a> Classifier<'a> {
         };
         let is_pair = matches!(self.token(index + 2), Token::Comma | Token::Dots);
         let last = if is_pair { index + 3 } else { index + 1 };
-        let steps = Steps { first: Some(number(index + 1)?).filter(|_| is_pair), last: number(last)? };
+        let steps = Steps { first: is_pair.then_some(number(index + 1)?), last: number(last)? };
         let bracketed =
             self.token(index) == Token::OpenBracket && self.token(last + 1) == Token::CloseBracket;
         (bracketed && self.starts[last + 2]).then_some((steps, last + 2))

@@ -23,7 +23,7 @@ pub(super) fn is_pure(name: &str) -> bool {
 
 fn text_method(text: &str, method: &str, arguments: &[Constant]) -> Option<Constant> {
     use Constant::{Bool, Int, Text};
-    let length = Some(text.len() as i64).filter(|_| text.is_ascii())?;
+    let length = text.is_ascii().then_some(text.len() as i64)?;
     let from_end = |index: i64| if index < 0 { length + index } else { index };
     let clamp = |index: i64| index.clamp(0, length) as usize;
     let part = |start: i64, end: i64| Constant::text(text.get(clamp(start)..clamp(end)).unwrap_or(""));

@@ -137,10 +137,10 @@ impl<'l, 'g> Step<'l, 'g> {
             (self.updated(pending), self.lowering.contents(message), message.parameters.len());
         let kinds = self.exprs().unary(Unary::Support, bag);
         let contents = self.draw(if count == 1 { &rule.locals[0].name.text } else { "message" }, ty, kinds);
-        for index in 0..count {
+        for (index, local) in rule.locals.iter().enumerate().take(count) {
             let field = Unary::Field { index: index as u32, of: count as u32 };
             let argument = if count == 1 { contents } else { self.exprs().unary(field, contents) };
-            let argument = self.named(&rule.locals[index], argument);
+            let argument = self.named(local, argument);
             self.locals.insert(index, argument);
         }
         let channel = self.lowering.channel(self.rule.name.clone(), rule.name.span, message, Role::Offered);

@@ -8,7 +8,7 @@ use crate::front::traces::input::Input;
 use crate::front::traces::names;
 
 /// In order of preference.
-const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
+const DELIMITERS: [u8; 4] = *b"\t;,|";
 
 const SAMPLE_ROWS: usize = 200;
 

@@ -6,18 +6,14 @@ use crate::source::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Code {
     pub id: &'static str,
-    /// One line for the manual's table of codes.
-    pub summary: &'static str,
 }
 
-/// Declares diagnostic codes as constants, and `ALL`, the list of them.
+/// Declares diagnostic codes as constants. Each summary is that code's line in the manual.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! codes {
     ($($name:ident = $id:literal, $summary:literal;)*) => {
-        $(pub const $name: $crate::diagnostic::Code =
-            $crate::diagnostic::Code { id: $id, summary: $summary };)*
-        pub const ALL: &[$crate::diagnostic::Code] = &[$($name),*];
+        $(#[doc = $summary] pub const $name: $crate::diagnostic::Code = $crate::diagnostic::Code { id: $id };)*
     };
 }
 
@@ -125,6 +121,14 @@ impl Diagnostics {
     pub fn fail(&mut self, diagnostic: Diagnostic) -> Reported {
         self.push(diagnostic);
         Reported
+    }
+
+    /// Runs a pass that has a fallback: what it has to say is kept only if it succeeds.
+    pub fn attempt<T>(&mut self, pass: impl FnOnce(&mut Diagnostics) -> Result<T, Reported>) -> Option<T> {
+        let mut said = Diagnostics::default();
+        let result = pass(&mut said).ok()?;
+        said.list.into_iter().for_each(|diagnostic| self.push(diagnostic));
+        Some(result)
     }
 
     /// Fails if any error has been recorded.

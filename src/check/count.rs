@@ -35,7 +35,7 @@ pub fn count(
         EngineName::Reference => None,
         // Processes that have no core can still be counted, slowly.
         EngineName::Builtin if model.sole_machine().is_none() => {
-            core_of(&model, &mut Diagnostics::default()).ok()
+            diagnostics.attempt(|attempt| core_of(&model, attempt))
         }
         _ => Some(core_of(&model, diagnostics)?),
     };

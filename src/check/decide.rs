@@ -49,8 +49,9 @@ impl Checker<'_> {
         let only_assertions = design.model.properties.iter().all(|property| property.temporal().is_none());
         let (is_temporal, checked) = if only_assertions && model.sole_machine().is_none() {
             // Assertions can be decided on the processes themselves, even if they have no core.
-            self.on_core(&model, sources, &mut Diagnostics::default())
-                .unwrap_or_else(|_| without_core(&mut model))
+            diagnostics
+                .attempt(|attempt| self.on_core(&model, sources, attempt))
+                .unwrap_or_else(|| without_core(&mut model))
         } else {
             self.on_core(&model, sources, diagnostics)?
         };

@@ -95,9 +95,9 @@ pub enum Verb {
         after_help = "Example:\n  spectrans completions bash > ~/.local/share/bash-completion/completions/spectrans"
     )]
     Completions { shell: clap_complete::Shell },
-    /// Print the manual page, in roff
-    #[command(after_help = "Example:\n  spectrans man | man -l -")]
-    Man,
+    /// Print the manual page of spectrans or of one command, in roff
+    #[command(after_help = "Example:\n  spectrans man check | man -l -")]
+    Man { command: Option<String> },
 }
 
 /// Everything that shapes a model or says what to claim of it.

@@ -104,14 +104,24 @@ impl Shell<'_> {
                 clap_complete::generate(*shell, &mut arguments::command(), "spectrans", &mut script);
                 self.print(script)
             }
-            Verb::Man => {
-                let mut page = Vec::new();
-                clap_mangen::Man::new(arguments::command())
-                    .render(&mut page)
-                    .map_err(|error| self.unwritable("the page", &error))?;
-                self.print(page)
-            }
+            Verb::Man { command } => self.manual_page(command.as_deref()),
         }
+    }
+
+    fn manual_page(&mut self, verb: Option<&str>) -> Result<Status, Reported> {
+        let mut program = arguments::command();
+        program.build();
+        let Some(command) = verb.map_or(Some(&program), |verb| program.find_subcommand(verb)) else {
+            let verb = verb.unwrap_or_default();
+            let diagnostic = Diagnostic::error(codes::USAGE, format!("there is no command `{verb}`"));
+            let verbs = program.get_subcommands().map(clap::Command::get_name);
+            return Err(self.session.diagnostics.fail(diagnostic.suggest(verb, verbs)));
+        };
+        let mut page = Vec::new();
+        clap_mangen::Man::new(command.clone())
+            .render(&mut page)
+            .map_err(|error| self.unwritable("the page", &error))?;
+        self.print(page)
     }
 
     fn show_diagnostics(&mut self) {

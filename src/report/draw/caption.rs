@@ -35,18 +35,20 @@ impl Font {
     }
 }
 
-/// At least the width of a character, in hundredths of the font's size.
+/// At least the width of a character, in hundredths of the font's size, in Helvetica and in DejaVu Sans,
+/// which many Linux systems fall back on.
 fn advance(character: char) -> i32 {
     match character {
-        'i' | 'j' | 'l' | '\'' | '|' => 26,
-        ' ' | '!' | ',' | '.' | '/' | ':' | ';' | 'I' | '[' | '\\' | ']' | 'f' | 't' => 30,
-        '(' | ')' | '-' | '`' | 'r' | '{' | '}' | '"' => 36,
-        '+' | '<' | '=' | '>' | '~' => 59,
-        'm' | 'M' | '%' => 88,
+        'i' | 'j' | 'l' | '\'' => 29,
+        ' ' | ',' | '.' | '/' | ':' | ';' | 'I' | '\\' | '|' => 34,
+        '(' | ')' | '[' | ']' | '-' | '!' | 'f' | 'r' | 't' => 41,
+        'c' | 's' | 'z' | '_' | '"' | '*' | '`' | '?' => 55,
+        'm' | 'M' | '%' => 95,
         'W' | '@' => 102,
-        'w' | '&' | 'A' | 'B' | 'E' | 'F' | 'J' | 'K' | 'L' | 'P' | 'S' | 'T' | 'V' | 'X' | 'Y' | 'Z' => 70,
-        'A'..='Z' => 77,
-        '\0'..='\x7f' => 56,
+        'w' | '#' | '&' | '+' | '<' | '=' | '>' | '^' | '~' => 84,
+        'A' | 'B' | 'E' | 'F' | 'J' | 'K' | 'L' | 'P' | 'S' | 'T' | 'V' | 'X' | 'Y' | 'Z' => 70,
+        'A'..='Z' => 78,
+        '\0'..='\x7f' => 63,
         '\u{80}'..='\u{24f}' => 78,
         '\u{250}'..='\u{ffff}' => 102,
         _ => 130,

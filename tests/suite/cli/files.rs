@@ -134,4 +134,5 @@ fn completions_and_the_man_page_know_the_verbs() {
     for arguments in [&["completions", "bash"][..], &["completions", "zsh"], &["man"]] {
         assert!(Sandbox::default().run(arguments).exits(0).stdout.contains("simulate"));
     }
+    assert!(Sandbox::default().run(&["man", "check"]).exits(0).stdout.contains("deny"));
 }

@@ -34,7 +34,7 @@ pub fn check(
             (Verdict::Unknown { reason: error.message, span: error.span }, None)
         }
     };
-    Answer { name: property.name.clone(), text: property.text.clone(), verdict, vacuous: false, trace }
+    Answer::new(property, verdict, trace)
 }
 
 fn tell(model: &Model, Counterexample { steps, flaw }: &Counterexample, sources: &Sources) -> Trace {

@@ -1,26 +1,24 @@
 //! Gives each of a design's properties to the engine that can decide it.
 
-use super::temporal::{self, Checked, NO_REPLAY};
+use super::questions::deadlock_freedom;
+use super::temporal::{Checked, NO_REPLAY};
 use super::{
-    Checker, EngineName, FindingKind, Report, Verdict, assertions, fdr, preconditions, recorded, replay,
+    Answer, Checker, EngineName, FindingKind, Report, Verdict, assertions, fdr, preconditions, recorded,
+    replay,
 };
 use crate::design::{Design, Session};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::engine::Undecided;
 use crate::ir::interpret::Interpreter;
 use crate::ir::interpret::process::Processes;
-use crate::ir::{Assertion, Claim, Model, Semantics, Test};
+use crate::ir::{Assertion, Claim, Model, Property, Semantics, Test};
 use crate::prepare;
 use crate::source::Sources;
 
 impl Checker<'_> {
     /// Decides the design's properties or, if it has none, whether it can deadlock.
     pub fn check(&self, design: &Design, session: &mut Session<'_>) -> Result<Report, Reported> {
-        let mut model = design.model.to_model();
-        if model.properties.is_empty() {
-            let deadlock_free = temporal::deadlock_freedom(&mut model);
-            model.properties.push(deadlock_free);
-        }
+        let model = with_some_property(design);
         let mut report = match self.options.engine {
             EngineName::Fdr => fdr::check(self, design, model, session)?,
             _ => self.decide(design, model, session)?,
@@ -36,6 +34,20 @@ impl Checker<'_> {
         }
         report.findings.iter_mut().for_each(|finding| finding.is_denied = self.deny.contains(&finding.kind));
         Ok(report)
+    }
+
+    /// The report of a check that never came to an answer.
+    pub fn undecided(&self, design: Option<&Design>, reason: &str) -> Report {
+        let model = design.map(with_some_property);
+        let answer = |property: &Property| Answer::new(property, Verdict::unknown(reason), None);
+        Report {
+            engine: self.options.engine.word(),
+            about: model.as_ref().map(|model| model.about.clone()).unwrap_or_default(),
+            properties: model.iter().flat_map(|model| &model.properties).map(answer).collect(),
+            errors: Vec::new(),
+            findings: Vec::new(),
+            unfinished: Some(reason.to_owned()),
+        }
     }
 
     /// `model` is the design's, with at least one property.
@@ -110,6 +122,15 @@ impl Checker<'_> {
         }
         Ok((is_temporal, checked))
     }
+}
+
+fn with_some_property(design: &Design) -> Model {
+    let mut model = design.model.to_model();
+    if model.properties.is_empty() {
+        let deadlock_free = deadlock_freedom(&mut model);
+        model.properties.push(deadlock_free);
+    }
+    model
 }
 
 /// Makes deadlock freedom an assertion too, and notes that no findings were looked for.

@@ -51,7 +51,7 @@ pub fn check(
             (fdr::Verdict::Unknown(Undecided(reason)), _) => Verdict::unknown(reason),
         };
         let vacuous = own.is_some_and(|own| own.vacuous);
-        Answer { name: property.name.clone(), text: property.text.clone(), verdict, vacuous, trace: None }
+        Answer { vacuous, ..Answer::new(property, verdict, None) }
     };
     let properties = sized.properties.iter().zip(verdicts).enumerate().map(answer).collect();
     let (errors, findings, cut_short) =

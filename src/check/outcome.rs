@@ -1,7 +1,7 @@
 //! What checking found, in the source's terms.
 
 use super::Trace;
-use crate::ir::{About, ErrorKind};
+use crate::ir::{About, ErrorKind, Property};
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -25,6 +25,12 @@ pub struct Answer {
     pub vacuous: bool,
     /// The counterexample or, with `Unknown`, a run that may be one.
     pub trace: Option<Trace>,
+}
+
+impl Answer {
+    pub fn new(property: &Property, verdict: Verdict, trace: Option<Trace>) -> Self {
+        Answer { name: property.name.clone(), text: property.text.clone(), verdict, vacuous: false, trace }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

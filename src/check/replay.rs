@@ -155,10 +155,18 @@ impl<'a> Judge<'a> {
         let model = self.machine.interpreter().model;
         let mut trails = self.visits.iter().filter_map(|visit| visit.trail.as_ref());
         trails.find_map(|trail: &Trail| trail.guesses(model).next()).or_else(|| {
-            let is_met = |&&(doubt, _): &&(ExprId, MarkId)| {
-                (0..self.visits.len()).any(|position| self.holds(doubt, position))
+            let property = property?;
+            let doubt_at = |position| property.doubts.iter().find(|&&(doubt, _)| self.holds(doubt, position));
+            let mut positions = 0..self.visits.len();
+            let doubt = match property.temporal()? {
+                // An invariant needs only one state where it is known to be false.
+                &Temporal::Invariant(atom) if !property.doubts.is_empty() => {
+                    let doubts = positions.filter(|&position| !self.holds(atom, position)).map(doubt_at);
+                    doubts.collect::<Option<Vec<_>>>()?.pop()
+                }
+                _ => positions.find_map(doubt_at),
             };
-            property?.doubts.iter().find(is_met).map(|&(_, mark)| mark)
+            doubt.map(|&(_, mark)| mark)
         })
     }
 }

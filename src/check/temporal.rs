@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::guesses::prefer_real_runs;
+use super::questions::Questions;
 use super::replay::{Judge, Replayed, Replayer};
+use super::search::{Search, search};
 use super::{Answer, ErrorState, Finding, FindingKind, Narrator, Trace, Verdict, blocked, unreachable};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::engine::{self, Answers, Budget, Engine, ErrorRun, Run, Undecided};
 use crate::ir::interpret::{Instance, Interpreter, System};
-use crate::ir::{
-    About, Claim, ErrorKind, Expr, ExprId, Formula, MarkId, MarkKind, Model, Probe, Property, Temporal,
-    Trigger,
-};
-use crate::lower::slice;
+use crate::ir::{About, ErrorKind, ExprId, MarkId, MarkKind, Model, Temporal};
 use crate::prepare;
 use crate::source::{Sources, Span};
 
@@ -27,51 +26,6 @@ pub struct Checked {
     pub gaps: Vec<(FindingKind, String)>,
 }
 
-pub fn deadlock_freedom(model: &mut Model) -> Property {
-    let deadlock = model.exprs.add(Expr::Probe(Probe::Deadlock));
-    let claim = Claim::Temporal(Temporal::Invariant(model.exprs.not(deadlock)));
-    Property::new("deadlock_free", Span::NONE, "!deadlock", claim)
-}
-
-/// Where the engine's verdicts on our own questions stand, after those on the user's.
-struct Questions {
-    asked: usize,
-    /// `None` if the user asks it.
-    deadlock: Option<usize>,
-    no_fair_run: Option<usize>,
-    /// For each of the user's properties, for each of its triggers.
-    never: Vec<Vec<usize>>,
-}
-
-impl Questions {
-    fn add_to(model: &mut Model) -> Questions {
-        model.properties.retain(|property| property.temporal().is_some());
-        let asked = model.properties.len();
-        let deadlock_free = deadlock_freedom(model);
-        let triggers: Vec<Vec<Trigger>> =
-            model.properties.iter().map(|property| property.triggers.clone()).collect();
-        let has_runs = |property: &Property| !matches!(property.temporal(), Some(Temporal::Invariant(_)));
-        let uses_fairness = !model.fairness.is_empty() && model.properties.iter().any(has_runs);
-        let mut ask = |claim: &Temporal<_>| {
-            let known = model.properties.iter().position(|property| property.temporal() == Some(claim));
-            known.unwrap_or_else(|| {
-                let name = format!("question_{}", model.properties.len());
-                model.properties.push(Property::new(name, Span::NONE, "", Claim::Temporal(claim.clone())));
-                model.properties.len() - 1
-            })
-        };
-        Questions {
-            asked,
-            deadlock: deadlock_free.temporal().map(&mut ask).filter(|&index| index >= asked),
-            no_fair_run: uses_fairness.then(|| ask(&Temporal::Ltl(Formula::Or(Vec::new())))),
-            never: triggers
-                .iter()
-                .map(|triggers| triggers.iter().map(|trigger| ask(&trigger.never)).collect())
-                .collect(),
-        }
-    }
-}
-
 /// `model` is one machine.
 pub fn check(
     mut model: Model,
@@ -81,24 +35,21 @@ pub fn check(
     diagnostics: &mut Diagnostics,
 ) -> Result<Checked, Reported> {
     let questions = Questions::add_to(&mut model);
-    let mut sliced = model.clone();
-    sliced.machines.values_mut().for_each(|machine| machine.observables.clear());
-    slice::keep_what_properties_need(&mut sliced);
-    let sliced = prepare::sized(sliced, diagnostics)?;
-    let lowered = prepare::lowered(&sliced, diagnostics)?;
     let budget = &Budget { enough: Some(questions.asked).filter(|&asked| asked > 0), ..*budget };
-    let answers = engine.check(&lowered.core, budget).unwrap_or_else(|reason| Answers {
-        verdicts: vec![engine::Verdict::Unknown(reason.clone()); model.properties.len()],
-        errors: Vec::new(),
-        unfinished: Some(reason),
-        passed: None,
-    });
+    let Search { sliced, lowered, mut answers } = search(&model, engine, budget, diagnostics)?;
     // Runs are shown with every variable, so they are replayed on the whole model, free of limits.
     model.variables.values_mut().for_each(|variable| variable.room = None);
     model.fairness.clone_from(&sliced.fairness);
     let (whole, part) = (Interpreter::new(&model), Interpreter::new(&sliced));
     let Some(machine) = model.sole_machine() else { return Err(Reported) };
     let (whole, part) = (whole.instance(machine, &[]), part.instance(machine, &[]));
+    prefer_real_runs(
+        &mut answers,
+        &questions,
+        &Replayer { machine: &whole, lowered: &lowered },
+        engine,
+        budget,
+    );
     let reader =
         Reader { model: &model, whole: &whole, part: &part, lowered: &lowered, sources, answers: &answers };
     Ok(reader.read(&questions, sliced.about.clone()))
@@ -231,16 +182,7 @@ impl Reader<'_> {
             _ => Verdict::unknown("internal error: the engine gave no verdict"),
         };
         let trace = replayed.as_ref().map(|run| self.tell(run));
-        (
-            Answer {
-                name: property.name.clone(),
-                text: property.text.clone(),
-                verdict,
-                vacuous: false,
-                trace,
-            },
-            replayed,
-        )
+        (Answer::new(property, verdict, trace), replayed)
     }
 
     /// Atoms that lower to one term become one atom, since that can make a shorter run refute the claim.

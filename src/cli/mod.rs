@@ -7,6 +7,7 @@ mod terminal;
 mod testgen;
 mod translate;
 mod verify;
+mod watchdog;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

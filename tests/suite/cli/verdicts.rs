@@ -172,3 +172,50 @@ fn simulation_follows_the_events() {
     assert!(sandbox.run(&["simulate", "queue.cspz", "get.0"]).exits(1).stdout.contains("put.0, put.1"));
     assert!(sandbox.run(&["simulate", "queue.cspz", "putt"]).exits(2).stderr.contains("did you mean `put`?"));
 }
+
+#[cfg(unix)]
+#[test]
+fn the_timeout_also_covers_reading() {
+    let (never_written, _kept_open) = std::io::pipe().unwrap();
+    let arguments = ["check", "-", "--from", "traces", "--json", "--timeout", "0"];
+    let sandbox = Sandbox::default();
+    let output = sandbox
+        .spectrans()
+        .args(arguments)
+        .env("TMPDIR", sandbox.path(""))
+        .stdin(never_written)
+        .output()
+        .unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(3));
+    assert!(report["unfinished"].as_str().unwrap().contains("--timeout"));
+}
+
+/// `bad` is one guess or two real steps away; `n` is unknown after `read`, and 9 after `x` and `y`.
+fn real_runs_win_over_shorter_guessed_ones(engine: &str) {
+    let chart = r#"<scxml xmlns="http://www.w3.org/2005/07/scxml" version="1.0" datamodel="ecmascript">
+      <datamodel><data id="n" expr="0"/></datamodel>
+      <state id="a">
+        <transition event="go" cond="isReady()" target="bad"/>
+        <transition event="read"><assign location="n" expr="_event.data.level"/></transition>
+        <transition event="x" target="b"/>
+      </state>
+      <state id="b"><transition event="y" target="bad"><assign location="n" expr="9"/></transition></state>
+      <state id="bad"/>
+    </scxml>"#;
+    let asked = ["--invariant", "!In(bad)", "--ltl", "G (In(a) -> !F In(bad))", "--invariant", "n < 5"];
+    let outcome = Sandbox::with("a.scxml", chart)
+        .run(&[&["check", "a.scxml", "--json", "--engine", engine], &asked[..]].concat());
+    assert_eq!(outcome.verdicts(), ["fails"; 3], "{}", outcome.stdout);
+}
+
+#[test]
+fn real_runs_win_in_the_built_in_engine() {
+    real_runs_win_over_shorter_guessed_ones("builtin");
+}
+
+#[test]
+#[ignore = "needs NuSMV and SPIN"]
+fn real_runs_win_in_the_outside_engines() {
+    ["nusmv", "spin"].into_iter().for_each(real_runs_win_over_shorter_guessed_ones);
+}

@@ -1,0 +1,35 @@
+//! Gives an engine the part of a machine that its properties need.
+
+use crate::diagnostic::{Diagnostics, Reported};
+use crate::engine::{Answers, Budget, Engine, Verdict};
+use crate::ir::{Model, Valid};
+use crate::lower::{Lowered, slice};
+use crate::prepare;
+
+pub struct Search {
+    /// What was lowered. Its ids are those of the whole model, and it has the limits.
+    pub sliced: Valid,
+    pub lowered: Lowered,
+    /// An engine that could not run at all has `Unknown` for every property.
+    pub answers: Answers,
+}
+
+pub fn search(
+    model: &Model,
+    engine: &dyn Engine,
+    budget: &Budget<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Search, Reported> {
+    let mut sliced = model.clone();
+    sliced.machines.values_mut().for_each(|machine| machine.observables.clear());
+    slice::keep_what_properties_need(&mut sliced);
+    let sliced = prepare::sized(sliced, diagnostics)?;
+    let lowered = prepare::lowered(&sliced, diagnostics)?;
+    let answers = engine.check(&lowered.core, budget).unwrap_or_else(|reason| Answers {
+        verdicts: vec![Verdict::Unknown(reason.clone()); model.properties.len()],
+        errors: Vec::new(),
+        unfinished: Some(reason),
+        passed: None,
+    });
+    Ok(Search { sliced, lowered, answers })
+}

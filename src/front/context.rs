@@ -80,6 +80,8 @@ impl Context<'_> {
     pub fn load(&mut self, path: &Path, wanted_at: Span) -> Result<FileId, Reported> {
         let bytes = self.load_bytes(path, wanted_at)?;
         let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(self.sources.add(path.display().to_string(), &text))
+        // A lone carriage return ends a line too. Offsets stay as they are in the file.
+        let lines: Vec<String> = text.split("\r\n").map(|part| part.replace('\r', "\n")).collect();
+        Ok(self.sources.add(path.display().to_string(), &lines.join("\r\n")))
     }
 }

@@ -136,3 +136,15 @@ fn completions_and_the_man_page_know_the_verbs() {
     }
     assert!(Sandbox::default().run(&["man", "check"]).exits(0).stdout.contains("deny"));
 }
+
+#[test]
+fn every_kind_of_line_end_gives_the_same_model() {
+    for name in ["queue.cspz", "ordering.obgg"] {
+        let text = std::fs::read_to_string(crate::support::example(name)).unwrap();
+        let verb = if name.ends_with("cspz") { "csp_z" } else { "obgg" };
+        let model = |end| {
+            Sandbox::with(name, text.replace('\n', end)).run(&[verb, name, "--to", "ir"]).exits(0).stdout
+        };
+        assert!(model("\n") == model("\r\n") && model("\n") == model("\r"), "{name}");
+    }
+}

@@ -28,7 +28,7 @@
 //! ```
 //!
 //! Passes recurse as deep as their input nests, so give them a thread with a large stack where the
-//! input is not your own; the command-line program reserves 512 MiB. Only what this page lists is a
+//! input is not your own; the command-line program reserves up to 512 MiB. Only what this page lists is a
 //! stable interface. The hidden modules are public for the tests and the benchmarks.
 
 #[doc(hidden)]

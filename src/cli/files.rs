@@ -3,10 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-
-use tempfile::NamedTempFile;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::front::Loader;
 
@@ -15,8 +14,22 @@ pub struct Disk {
     /// What the user named. Only these may be pipes or standard input.
     named: RefCell<Vec<PathBuf>>,
     /// A pipe can be read once, and front ends may read twice.
-    copies: RefCell<BTreeMap<PathBuf, NamedTempFile>>,
+    copies: RefCell<BTreeMap<PathBuf, Arc<Mutex<File>>>>,
     opened: RefCell<Vec<PathBuf>>,
+}
+
+/// One of the readers of a pipe's copy. The copy has no name, so it is gone however the program ends.
+struct CopyReader {
+    copy: Arc<Mutex<File>>,
+    position: u64,
+}
+
+impl Read for CopyReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut copy = self.copy.lock().unwrap_or_else(PoisonError::into_inner);
+        copy.seek(SeekFrom::Start(self.position))?;
+        copy.read(buffer).inspect(|&count| self.position += count as u64)
+    }
 }
 
 pub fn is_standard(path: &Path) -> bool {
@@ -42,14 +55,14 @@ impl Loader for Disk {
         }
         let mut copies = self.copies.borrow_mut();
         if !copies.contains_key(path) {
-            let mut copy = NamedTempFile::new()?;
+            let mut copy = tempfile::tempfile()?;
             match is_standard(path) {
                 true => io::copy(&mut io::stdin(), &mut copy)?,
                 false => io::copy(&mut File::open(path)?, &mut copy)?,
             };
-            copies.insert(path.to_owned(), copy);
+            copies.insert(path.to_owned(), Arc::new(Mutex::new(copy)));
         }
-        Ok(Box::new(copies[path].reopen()?))
+        Ok(Box::new(CopyReader { copy: copies[path].clone(), position: 0 }))
     }
 }
 

@@ -34,12 +34,21 @@ pub mod codes {
 /// Passes recurse as deep as their input nests. The stack is only reserved, not used.
 const STACK_BYTES: usize = 512 << 20;
 
+/// Under `ulimit -v`, even what is only reserved counts, so most of the room is left to the search.
+fn stack_bytes() -> usize {
+    #[cfg(target_os = "linux")]
+    if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
+        return STACK_BYTES.min(usize::try_from(limit / 6).unwrap_or(STACK_BYTES));
+    }
+    STACK_BYTES
+}
+
 pub fn main() -> ExitCode {
     let matches = arguments::command().get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let status = std::thread::scope(|scope| {
         let worker = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
+            .stack_size(stack_bytes())
             .spawn_scoped(scope, || run(&arguments, &matches));
         // A crash must never read as a verdict.
         worker.map_or_else(|_| run(&arguments, &matches), |worker| worker.join().unwrap_or(Status::Undecided))

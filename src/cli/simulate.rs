@@ -79,7 +79,8 @@ impl Shell<'_> {
             let mut steps = trace.steps.iter().rev();
             let said = match halt {
                 None => {
-                    steps.next().map(|last| text::changes(last, steps.next()).join(", ")).unwrap_or_default()
+                    let changes = steps.next().map(|last| text::changes(last, steps.next()).join(", "));
+                    changes.filter(|changes| !changes.is_empty()).unwrap_or("Nothing changes.".into())
                 }
                 Some(Halt::UnknownEvent(diagnostic)) => text::printable(&diagnostic.message),
                 Some(Halt::Refused { event, offered }) => refused(&event, &offered),

@@ -189,6 +189,7 @@ fn the_timeout_also_covers_reading() {
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(output.status.code(), Some(3));
     assert!(report["unfinished"].as_str().unwrap().contains("--timeout"));
+    assert_eq!(sandbox.path("").read_dir().unwrap().count(), 0, "nothing is left behind");
 }
 
 /// `bad` is one guess or two real steps away; `n` is unknown after `read`, and 9 after `x` and `y`.

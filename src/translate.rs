@@ -82,7 +82,7 @@ fn through_core(
     let mut model = prepare::one_machine(source, diagnostics)?;
     let omitted = omit_what_guesses_could_satisfy(&mut model);
     let model = prepare::sized(model, diagnostics)?;
-    let mut core = prepare::lowered(&model, diagnostics)?.core;
+    let mut core = prepare::lowered(model, diagnostics)?.core;
     core.omitted.extend(omitted);
     print(&core).map_err(|diagnostic| diagnostics.fail(diagnostic))
 }

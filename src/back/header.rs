@@ -61,7 +61,7 @@ pub struct Header<'a> {
 impl Header<'_> {
     /// The comment, ending in a line break.
     pub fn print(&self, comments: Comments) -> String {
-        let About { name, files, bounds, notes } = self.about;
+        let About { name, files, bounds, notes, .. } = self.about;
         let mut page = Page { comments, lines: Vec::new() };
         let from = if files.is_empty() { String::new() } else { format!(" from {}", files.join(", ")) };
         page.wrap("", "", &format!("{name}, translated{from} by spectrans."));

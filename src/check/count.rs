@@ -35,12 +35,11 @@ pub fn count(
         EngineName::Reference => None,
         // Processes that have no core can still be counted, slowly.
         EngineName::Builtin if model.sole_machine().is_none() => {
-            diagnostics.attempt(|attempt| core_of(&model, attempt))
+            diagnostics.attempt(|attempt| on_core(&model, checker, attempt))
         }
-        _ => Some(core_of(&model, diagnostics)?),
+        _ => Some(on_core(&model, checker, diagnostics)?),
     };
-    let (about, counted) = if let Some(core) = core {
-        let counted = checker.engine().count(&core, &checker.budget);
+    let (about, counted) = if let Some((core, counted)) = core {
         let sites = |counts: &Counts| counts.errors.iter().map(|&error| core.errors[error].clone()).collect();
         (core.about.clone(), counted.map(|counts| (sites(&counts), counts)))
     } else {
@@ -60,9 +59,22 @@ pub fn count(
     Ok(Statistics { about, errors, counts: counted.map(|(_, counts)| counts) })
 }
 
-fn core_of(model: &Model, diagnostics: &mut Diagnostics) -> Result<Core, Reported> {
-    let model = prepare::sized(prepare::one_machine(model, diagnostics)?, diagnostics)?;
-    Ok(prepare::lowered(&model, diagnostics)?.core)
+fn on_core(
+    model: &Model,
+    checker: &Checker<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Core, Result<Counts, Undecided>), Reported> {
+    let (machine, budget) = (prepare::one_machine(model, diagnostics)?, &checker.budget);
+    let count = |core: &Core| checker.engine().count(core, budget);
+    // A search that gives up does not tell what errors it has met.
+    let is_cramped = |core: &Core, counted: &Result<Counts, _>| {
+        counted
+            .as_ref()
+            .map_or(!budget.has_limit(), |counts| counts.errors.iter().any(|&error| core.is_limit(error)))
+    };
+    let (_, lowered, counted) =
+        prepare::searched(|| machine.clone(), budget.deadline, count, is_cramped, diagnostics)?;
+    Ok((lowered.core, counted))
 }
 
 fn by_reference(system: &impl System, budget: &Budget<'_>) -> Result<(Vec<ErrorSite>, Counts), Undecided> {

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::engine::{Answers, Budget, Engine, Verdict};
+use crate::ir::core::Core;
 use crate::ir::{Model, Valid};
 use crate::lower::{Lowered, slice};
 use crate::prepare;
@@ -20,16 +21,23 @@ pub fn search(
     budget: &Budget<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Search, Reported> {
-    let mut sliced = model.clone();
-    sliced.machines.values_mut().for_each(|machine| machine.observables.clear());
-    slice::keep_what_properties_need(&mut sliced);
-    let sliced = prepare::sized(sliced, diagnostics)?;
-    let lowered = prepare::lowered(&sliced, diagnostics)?;
-    let answers = engine.check(&lowered.core, budget).unwrap_or_else(|reason| Answers {
-        verdicts: vec![Verdict::Unknown(reason.clone()); model.properties.len()],
-        errors: Vec::new(),
-        unfinished: Some(reason),
-        passed: None,
-    });
+    let slice = || {
+        let mut sliced = model.clone();
+        sliced.machines.values_mut().for_each(|machine| machine.observables.clear());
+        slice::keep_what_properties_need(&mut sliced);
+        sliced
+    };
+    let check = |core: &Core| {
+        engine.check(core, budget).unwrap_or_else(|reason| Answers {
+            verdicts: vec![Verdict::Unknown(reason.clone()); model.properties.len()],
+            errors: Vec::new(),
+            unfinished: Some(reason),
+            passed: None,
+        })
+    };
+    let is_cramped =
+        |core: &Core, answers: &Answers| answers.errors.iter().any(|run| core.is_limit(run.error));
+    let (sliced, lowered, answers) =
+        prepare::searched(slice, budget.deadline, check, is_cramped, diagnostics)?;
     Ok(Search { sliced, lowered, answers })
 }

@@ -33,6 +33,11 @@ pub struct Budget<'a> {
 }
 
 impl Budget<'_> {
+    /// Whether the user has said when to give up.
+    pub fn has_limit(&self) -> bool {
+        self.max_states.is_some() || self.deadline.is_some()
+    }
+
     /// Whether a search that has come to this many states must stop.
     pub fn is_spent(&self, states: u64) -> bool {
         self.max_states.is_some_and(|most| states > most)

@@ -233,6 +233,11 @@ impl Clause {
 }
 
 impl Expr {
+    /// Whether it is a literal or a variable, of which nothing is worth remembering.
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Expr::Literal(_) | Expr::Variable(_))
+    }
+
     /// The direct subexpressions, in evaluation order.
     pub fn children(&self) -> Vec<ExprId> {
         let mut children = Vec::new();

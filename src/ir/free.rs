@@ -9,11 +9,15 @@ use super::{Expr, ExprId, Exprs, LocalId};
 #[derive(Default)]
 pub struct FreeLocals {
     known: foldhash::HashMap<ExprId, Rc<[LocalId]>>,
+    none: Rc<[LocalId]>,
 }
 
 impl FreeLocals {
     /// In ascending order.
     pub fn of(&mut self, exprs: &Exprs, expr: ExprId) -> Rc<[LocalId]> {
+        if exprs[expr].is_plain() {
+            return self.none.clone();
+        }
         if let Some(known) = self.known.get(&expr) {
             return known.clone();
         }
@@ -33,7 +37,7 @@ impl FreeLocals {
             }
             other => other.children().into_iter().for_each(|child| free.extend(self.of(exprs, child).iter())),
         }
-        let free: Rc<[LocalId]> = free.into_iter().collect();
+        let free = if free.is_empty() { self.none.clone() } else { free.into_iter().collect() };
         self.known.insert(expr, free.clone());
         free
     }

@@ -69,6 +69,19 @@ pub struct About {
     pub bounds: Vec<Bound>,
     /// Whole sentences, such as the list of a chart's inputs.
     pub notes: Vec<String>,
+    pub outlook: Outlook,
+}
+
+/// Whether the rooms that we chose hold every run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Outlook {
+    /// They do, or we chose none.
+    #[default]
+    Finite,
+    /// They hold what a look at some of the states showed.
+    Unknown,
+    /// They do not: this variable seems to grow for ever.
+    Endless(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use crate::ir::interpret::{Interpreter, System};
 use crate::ir::{
     Binary, Block, Clause, ErrorId, ErrorSite, Expr, ExprId, Fold, Function, FunctionId, MachineId, Model,
 };
-use crate::ir::{Probe, Rule, Stmt, Type, Variable, VariableId, expand};
+use crate::ir::{Probe, Rule, Stmt, Type, expand};
 use crate::source::Span;
 
 /// The conditions under which an expression raises each error. Each may be evaluated, and is right,
@@ -19,6 +19,8 @@ type Hazards = Rc<[(ExprId, ErrorId)]>;
 struct Checker<'m> {
     model: &'m mut Model,
     hazards: HashMap<ExprId, Hazards>,
+    /// Shared by all that have none.
+    none: Hazards,
     stripped: HashMap<ExprId, ExprId>,
     restricting: HashMap<Type, bool>,
     /// For each function that may raise an error: a function that tells whether it does, and the error.
@@ -28,8 +30,8 @@ struct Checker<'m> {
 /// Afterwards, no rule or procedure raises an error except through [`Stmt::Fail`]. Functions and
 /// constants keep their checks, but machines no longer reach one that fails.
 pub fn checks(model: &mut Model) {
-    let (hazards, stripped, restricting, companions) = Default::default();
-    let mut checker = Checker { model, hazards, stripped, restricting, companions };
+    let (hazards, none, stripped, restricting, companions) = Default::default();
+    let mut checker = Checker { model, hazards, none, stripped, restricting, companions };
     for id in Vec::from_iter(checker.model.procedures.iter().map(|(id, _)| id)) {
         let body = std::mem::take(&mut checker.model.procedures[id].body);
         checker.model.procedures[id].body = checker.block(body);
@@ -154,25 +156,34 @@ impl Checker<'_> {
             }
             let mut hazards = self.strip_all(stmt.exprs_mut());
             if let Stmt::Assign { updates, span } = &stmt {
-                updates.iter().for_each(|&(variable, value)| self.fit(variable, value, *span, &mut hazards));
+                for &(id, value) in updates {
+                    let ty = self.model.variables[id].ty.clone();
+                    hazards.extend(self.misfit(value, ty, |model| model.out_of_type(id, *span)));
+                }
+                for &(id, value) in updates {
+                    let Some(room) = self.model.variables[id].room.clone() else { continue };
+                    hazards.extend(self.misfit(value, room, |model| model.out_of_room(id, *span)));
+                }
             }
             checked.extend(fail_first(&hazards));
             checked.push(stmt);
         })
     }
 
-    fn fit(&mut self, id: VariableId, value: ExprId, span: Span, hazards: &mut Vec<(ExprId, ErrorId)>) {
-        let Variable { ty, room, .. } = self.model.variables[id].clone();
-        let mut check = |this: &mut Self, ty: Type, error: fn(&Model, VariableId, Span) -> ErrorSite| {
-            if !this.surely_fits(value, &ty) {
-                let error = error(this.model, id, span);
-                let values = this.model.exprs.add(Expr::Values(ty));
-                let fits = this.model.exprs.binary(Binary::Member, value, values);
-                hazards.push((this.model.exprs.not(fits), this.model.errors.alloc(error)));
-            }
-        };
-        check(self, ty, Model::out_of_type);
-        room.into_iter().for_each(|room| check(self, room, Model::out_of_room));
+    /// The hazard that a value is not of a type, unless it surely is.
+    fn misfit(
+        &mut self,
+        value: ExprId,
+        ty: Type,
+        error: impl FnOnce(&Model) -> ErrorSite,
+    ) -> Option<(ExprId, ErrorId)> {
+        if self.surely_fits(value, &ty) {
+            return None;
+        }
+        let error = error(self.model);
+        let values = self.model.exprs.add(Expr::Values(ty));
+        let fits = self.model.exprs.binary(Binary::Member, value, values);
+        Some((self.model.exprs.not(fits), self.model.errors.alloc(error)))
     }
 
     fn surely_fits(&mut self, value: ExprId, ty: &Type) -> bool {
@@ -217,6 +228,9 @@ impl Checker<'_> {
     }
 
     fn hazards(&mut self, expr: ExprId) -> Hazards {
+        if self.model.exprs[expr].is_plain() {
+            return self.none.clone();
+        }
         if let Some(known) = self.hazards.get(&expr) {
             return known.clone();
         }
@@ -260,7 +274,10 @@ impl Checker<'_> {
             }
         }
         found.retain(|&(condition, _)| self.model.exprs.as_bool(condition) != Some(false));
-        let found: Hazards = IndexSet::<_>::from_iter(found).into_iter().collect();
+        let found: Hazards = match found.is_empty() {
+            true => self.none.clone(),
+            false => IndexSet::<_>::from_iter(found).into_iter().collect(),
+        };
         self.hazards.insert(expr, found.clone());
         found
     }

@@ -33,11 +33,11 @@ pub struct Lowered {
 }
 
 /// Lowers a model whose system is one machine, and whose variables are all sized.
-pub fn lower(model: &Valid) -> Result<Lowered, Diagnostic> {
+pub fn lower(model: Valid) -> Result<Lowered, Diagnostic> {
     let Some(machine) = model.sole_machine() else {
         return Err(Diagnostic::error(codes::TOO_WIDE, "internal error: the system is not composed"));
     };
-    let mut model = model.to_model();
+    let mut model = model.into_model();
     let starts_settled = start::fold(&mut model, machine);
     model.debug_validate("start");
     let Monitors { repeat, flags } = monitors(&mut model);
@@ -45,6 +45,8 @@ pub fn lower(model: &Valid) -> Result<Lowered, Diagnostic> {
     checks(&mut model);
     model.debug_validate("checks");
     let (mut core, layouts) = scalarize::scalarize(&model, machine, &repeat, starts_settled)?;
+    core.marks = std::mem::take(&mut model.marks);
+    drop(model);
     refine::refine(&mut core)?;
     Ok(Lowered { core, layouts, flags })
 }

@@ -116,8 +116,7 @@ impl Relevance<'_> {
 
     fn need_if_it_can_fail_or_is_probed(&mut self, stmt: &Stmt, probed: &HashSet<ChannelId>) {
         let model = self.model;
-        let is_leaf = |expr| matches!(model.exprs[expr], Expr::Literal(_) | Expr::Variable(_));
-        let may_raise = |expr| !is_leaf(expr) && model.may_raise(expr);
+        let may_raise = |expr| !model.exprs[expr].is_plain() && model.may_raise(expr);
         match stmt {
             Stmt::Assign { updates, .. } => {
                 let may_fail = |&&(variable, value): &&(VariableId, ExprId)| {

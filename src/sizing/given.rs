@@ -24,7 +24,7 @@ impl Filler for FromOptions<'_> {
             .map(|given| initial.map_or(given, |initial| given.hull(initial)))
     }
 
-    fn capacity(&mut self, initial: u32) -> Option<u32> {
+    fn capacity(&mut self, initial: u32, _: bool) -> Option<u32> {
         look_up(&self.bounds.sizes, self.name).map(|given| given.max(initial))
     }
 }

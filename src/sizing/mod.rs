@@ -4,75 +4,45 @@
 //! what it needs; otherwise it gets a default. No choice can make a verdict wrong, because leaving a
 //! chosen range is a limit that every target checks.
 
+mod chooser;
+mod compiled;
 mod given;
+mod growth;
+mod interpreted;
 mod room;
-mod survey;
 
+use self::chooser::{Chooser, Evidence};
 use self::given::MICROSTEPS;
 pub use self::given::apply_given;
-use self::room::{Filler, fill, holes};
-use self::survey::survey;
-use crate::ir::{Binary, Bound, DEFAULT_MICROSTEPS, Expr, Extent, Interval, Model, Value, VariableId, walk};
+use self::growth::Survey;
+use self::room::{fill, holes};
+use crate::ir::{Binary, Bound, DEFAULT_MICROSTEPS, Expr, Extent, Interval, Model, Outlook};
+use crate::ir::{Value, VariableId, walk};
 
-/// The interpreter's fuel: enough for some tens of thousands of states.
-const BUDGET: u64 = 8_000_000;
-
-/// An integer with no known range gets at least up to this, or [`DEFAULT_IN_COLLECTION`] in a set.
-const DEFAULT_INTEGER: i64 = 127;
-const DEFAULT_IN_COLLECTION: i64 = 7;
-/// The capacity of what seems to grow for ever.
-const DEFAULT_CAPACITY: u32 = 7;
-
-#[derive(Clone, Copy)]
-enum Evidence {
-    Exact,
-    Partial,
-    RunsAway,
+/// How far to explore.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Some hundred thousand states.
+    Usual,
+    /// Some millions, for when the usual rooms have proved too small.
+    Thorough,
 }
 
-struct Chooser {
-    evidence: Evidence,
-    /// Holds every number that the model compares something with.
-    thresholds: Interval,
-}
-
-impl Filler for Chooser {
-    fn range(
-        &mut self,
-        declared: Option<Interval>,
-        seen: Option<Interval>,
-        in_collection: bool,
-    ) -> Option<Interval> {
-        let origin = Interval::point(declared.map_or(0, Interval::simplest));
-        let seen = seen.unwrap_or(origin);
-        // One less than a power of two costs no more bits than anything below it.
-        let beyond = |n: i64, least: i64| {
-            ((n.unsigned_abs().min(1 << 30) + 2).next_power_of_two() as i64 - 1).max(least)
-        };
-        let (least, reach) = match in_collection {
-            true => (DEFAULT_IN_COLLECTION, Interval::point(0)),
-            false => (DEFAULT_INTEGER, self.thresholds),
-        };
-        let reach = match self.evidence {
-            Evidence::Exact => return Some(seen),
-            Evidence::Partial => reach.hull(seen),
-            Evidence::RunsAway => reach,
-        };
-        let low = if seen.low < 0 { -beyond(reach.low.min(0), least) - 1 } else { 0 };
-        Some(Interval::new(low, beyond(reach.high.max(0), least)).hull(origin))
-    }
-
-    fn capacity(&mut self, seen: u32) -> Option<u32> {
-        Some(match self.evidence {
-            Evidence::Exact => seen,
-            Evidence::Partial => (seen + 2).max((2 * seen + 1).min(15)),
-            Evidence::RunsAway => DEFAULT_CAPACITY,
-        })
+impl Effort {
+    /// In the interpreter's fuel.
+    fn budget(self) -> u64 {
+        match self {
+            Effort::Usual => 8_000_000,
+            Effort::Thorough => 200_000_000,
+        }
     }
 }
+
+/// The fuel of a first look, which settles a small model sooner than compiling it would.
+const GLANCE: u64 = 40_000;
 
 /// Gives every variable of a machine finite room, limits settling, and lists the choices in `about`.
-pub fn size(model: &mut Model) {
+pub fn size(model: &mut Model, effort: Effort) {
     let variables: Vec<VariableId> = match model.sole_machine() {
         Some(machine) => model.machines[machine].variables.clone(),
         None => model.machines.values().flat_map(|machine| machine.variables.iter().copied()).collect(),
@@ -81,7 +51,7 @@ pub fn size(model: &mut Model) {
     open.retain(|&id| !holes(model.variables[id].storage()).is_empty());
     let settles = model.machines.values().any(|machine| !machine.settle.is_empty());
     if !open.is_empty() || (settles && model.microsteps.is_none()) {
-        choose(model, open);
+        choose(model, open, effort.budget());
     }
     let mut bounds: Vec<Bound> = variables.into_iter().flat_map(|id| model.room_bounds(id)).collect();
     let microsteps = model.microsteps.filter(|_| settles);
@@ -93,14 +63,28 @@ pub fn size(model: &mut Model) {
     }
 }
 
-fn choose(model: &mut Model, mut open: Vec<VariableId>) {
-    let thresholds = thresholds(model);
+/// Explores on the built-in engine where that can take the model, and on the interpreter elsewhere.
+fn survey(model: &Model, open: &[VariableId], thresholds: Interval, budget: &mut u64) -> Survey {
     let patience = (2 * thresholds.size()).clamp(256, u64::MAX.into()) as u64;
-    let mut budget = BUDGET;
+    let mut survey = Survey::new(model, open, patience);
+    if let Some(machine) = model.sole_machine() {
+        survey.interpret(model, GLANCE, budget);
+        if survey.is_over() || survey.compile(model, machine, thresholds, budget).is_some() {
+            return survey;
+        }
+    }
+    survey.interpret(model, Effort::Usual.budget(), budget);
+    // What the interpreter has not shown by now, it would take too long to.
+    *budget = if survey.is_over() { *budget } else { 0 };
+    survey
+}
+
+fn choose(model: &mut Model, mut open: Vec<VariableId>, mut budget: u64) {
+    let thresholds = thresholds(model);
     let mut was_cut = false;
     loop {
-        let found = survey(model, &open, patience, &mut budget);
-        let is_exact = found.is_exact && !was_cut;
+        let found = survey(model, &open, thresholds, &mut budget);
+        let is_exact = found.is_complete && !found.is_cut && !was_cut;
         // What runs away is bounded first, so that another look can get past it.
         let looks_again = budget > 0 && found.variables.values().any(|growth| growth.runs_away);
         for (&id, growth) in found.variables.iter().filter(|(_, growth)| growth.runs_away || !looks_again) {
@@ -117,8 +101,16 @@ fn choose(model: &mut Model, mut open: Vec<VariableId>) {
                 around_initial(model, id, thresholds)
             };
             model.variables[id].room = Some(room);
-            open.retain(|&other| other != id);
+            match model.about.outlook {
+                Outlook::Endless(_) => {}
+                _ if growth.runs_away => {
+                    model.about.outlook = Outlook::Endless(model.variables[id].name.clone())
+                }
+                _ if !found.is_complete => model.about.outlook = Outlook::Unknown,
+                _ => {}
+            }
         }
+        open.retain(|id| !found.variables[id].runs_away);
         if !looks_again {
             let guess = DEFAULT_MICROSTEPS.max(2 * found.microsteps + 1);
             if model.microsteps.is_none() {

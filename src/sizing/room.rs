@@ -101,7 +101,7 @@ pub trait Filler {
         seen: Option<Interval>,
         in_collection: bool,
     ) -> Option<Interval>;
-    fn capacity(&mut self, seen: u32) -> Option<u32>;
+    fn capacity(&mut self, seen: u32, takes_slots: bool) -> Option<u32>;
 }
 
 pub fn fill(ty: &Type, holes: &[Hole], filler: &mut impl Filler) -> Type {
@@ -120,8 +120,8 @@ fn fill_from(ty: &Type, holes: &mut impl Iterator<Item = Hole>, filler: &mut imp
             return Type::Int(filler.range(declared, seen, in_collection).map(within).or(declared));
         }
         Type::Seq { capacity: None, .. } | Type::Bag { capacity: None, .. } => {
-            if let Some(Hole::Capacity { seen, .. }) = holes.next() {
-                capacity = filler.capacity(seen);
+            if let Some(Hole::Capacity { seen, takes_slots }) = holes.next() {
+                capacity = filler.capacity(seen, takes_slots);
             }
         }
         _ => {}

@@ -1,7 +1,7 @@
 //! Runs statements on terms instead of values, to get each slot's next value as one term.
 
 use foldhash::HashMap;
-use indexmap::IndexMap;
+use foldhash::fast::RandomState;
 use la_arena::{Arena, ArenaMap};
 
 use crate::back::scalar::{Memo, are_exclusive, substitute};
@@ -10,6 +10,8 @@ use crate::ir::core::{Core, Parameter, ParameterId, Procedure, SlotId, Stmt, Ter
 
 /// How many terms and assignments all bodies may come to, with each call spelled out.
 const EFFORT: usize = 20_000_000;
+
+type IndexMap<K, V> = indexmap::IndexMap<K, V, RandomState>;
 
 /// The new value of each slot that gets one.
 pub type Changes = IndexMap<SlotId, TermId>;
@@ -43,13 +45,16 @@ impl<'a> Executor<'a> {
             procedures,
             errors,
             values,
-            inputs: IndexMap::new(),
-            used: IndexMap::new(),
+            inputs: IndexMap::default(),
+            used: IndexMap::default(),
             effort: EFFORT,
         }
     }
 
     pub fn term(&mut self, core: &mut Core, term: TermId) -> TermId {
+        if core.terms.as_constant(term).is_some() {
+            return term;
+        }
         let mut memo = Memo::default();
         let result = substitute(core, term, &mut memo, &mut |core, id| match core.terms[id] {
             Term::Slot(slot) => Some(self.values[slot]),
@@ -72,7 +77,7 @@ impl<'a> Executor<'a> {
 
     fn block(&mut self, core: &mut Core, block: &[Stmt]) -> Option<Changes> {
         let none = core.terms.constant(core.slots[self.errors.slot].domain.sort, 0);
-        let (mut before, mut failures) = (Changes::new(), Vec::new());
+        let (mut before, mut failures) = (Changes::default(), Vec::new());
         for stmt in block {
             let changes = self.stmt(core, stmt)?;
             self.effort = self.effort.checked_sub(1 + changes.len())?;
@@ -90,7 +95,7 @@ impl<'a> Executor<'a> {
                 }
             }
         }
-        let mut changes = Changes::new();
+        let mut changes = Changes::default();
         for (slot, old) in before {
             let new = std::mem::replace(&mut self.values[slot], old);
             changes.extend((new != old).then_some((slot, new)));
@@ -119,9 +124,9 @@ impl<'a> Executor<'a> {
             }
             Stmt::Call(procedure) => return self.block(core, &self.procedures[procedure].body),
             Stmt::Branch { ref arms, ref otherwise } => return self.branch(core, arms, otherwise),
-            Stmt::Mark(_) | Stmt::Output(_) => return Some(Changes::new()),
+            Stmt::Mark(_) | Stmt::Output(_) => return Some(Changes::default()),
         };
-        Some(Changes::from([change]))
+        Some(Changes::from_iter([change]))
     }
 
     fn branch(
@@ -154,7 +159,7 @@ impl<'a> Executor<'a> {
         let otherwise = run(self, core, otherwise)?;
         self.used = most;
 
-        let mut touching = IndexMap::<SlotId, Vec<(TermId, TermId)>>::new();
+        let mut touching = IndexMap::<SlotId, Vec<(TermId, TermId)>>::default();
         for (condition, changes) in &outcomes {
             changes
                 .iter()
@@ -163,7 +168,7 @@ impl<'a> Executor<'a> {
         for &slot in otherwise.keys() {
             touching.entry(slot).or_default();
         }
-        let mut merged = Changes::new();
+        let mut merged = Changes::default();
         for (slot, mut cases) in touching {
             let after = |changes: &Changes| changes.get(&slot).copied().unwrap_or(self.values[slot]);
             if !exclusive || otherwise.contains_key(&slot) {
@@ -181,7 +186,7 @@ impl<'a> Executor<'a> {
 
 /// Cases whose conditions exclude each other, with one arm for each value.
 pub fn select(core: &mut Core, cases: Vec<(TermId, TermId)>, otherwise: TermId) -> TermId {
-    let mut conditions = IndexMap::<TermId, Vec<TermId>>::new();
+    let mut conditions = IndexMap::<TermId, Vec<TermId>>::default();
     for (condition, value) in cases.into_iter().filter(|&(_, value)| value != otherwise) {
         conditions.entry(value).or_default().push(condition);
     }

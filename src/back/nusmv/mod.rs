@@ -40,6 +40,8 @@ pub struct Translation {
     pub properties: Vec<String>,
     /// The name of the invariant that rules out each kind of error.
     pub checks: Vec<(ErrorKind, String)>,
+    /// As they are declared.
+    pub inputs: Vec<String>,
     pub variables: BTreeMap<String, Variable>,
     /// What the values of [`Meaning::Error`] stand for, from 1 on.
     pub errors: Vec<ErrorId>,
@@ -117,6 +119,7 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
     };
     Ok(Translation {
         text: file.to_string(),
+        inputs: file.input_names(),
         variables: variables(source, &system, &expressions),
         properties: expressions.names.properties,
         checks,

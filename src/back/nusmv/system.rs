@@ -13,7 +13,9 @@ use super::formula::observe_stable;
 use super::interleaving;
 use crate::back::scalar::{self, Choices, Legaliser, Memo, Restrictions, add_slot, read, too_large, within};
 use crate::diagnostic::Diagnostic;
-use crate::ir::core::{Block, Core, Domain, Parameter, ParameterId, Rule, SlotId, Sort, Term, TermId, View};
+use crate::ir::core::{
+    Block, Core, Domain, Parameter, ParameterId, Rule, SlotId, Sort, Stmt, Term, TermId, View,
+};
 use crate::ir::{Enumeration, ErrorId, ErrorKind, Interval, Lifetime, Model, ScopeId, Temporal};
 use crate::source::Span;
 
@@ -26,7 +28,7 @@ const STABLE: i64 = 0;
 const SETTLING: i64 = 1;
 
 pub struct System {
-    /// With our slots and parameters added, and with its properties and fairness rewritten.
+    /// With our slots and parameters added, and its properties and fairness rewritten. Its rules are the moves now.
     pub core: Core,
     /// The slots that can change, ours first.
     pub variables: Vec<Variable>,
@@ -74,16 +76,10 @@ struct Draft {
 }
 
 impl Draft {
-    fn of(rule: &Rule, guard: TermId, last: Block) -> Draft {
-        let (name, parameters) = (rule.name.clone(), rule.parameters.clone());
-        Draft {
-            name,
-            scope: rule.scope,
-            parameters,
-            guard,
-            body: [rule.body.clone(), last].concat(),
-            is_ours: false,
-        }
+    fn of(rule: Rule, guard: TermId, last: Option<Stmt>) -> Draft {
+        let Rule { name, scope, parameters, mut body, .. } = rule;
+        body.extend(last);
+        Draft { name, scope, parameters, guard, body, is_ours: false }
     }
 
     fn ours(name: &str, guard: TermId, body: Block) -> Draft {
@@ -232,9 +228,10 @@ impl Builder {
         phase: SlotId,
         starts: bool,
         failed: TermId,
-        stuck: TermId,
+        (rules, stuck): (Vec<Rule>, TermId),
     ) -> Result<Vec<Draft>, Diagnostic> {
-        let (rules, settle_rules) = (self.core.rules.clone(), self.core.settle_rules().to_vec());
+        let settle_rules =
+            self.core.settling.as_mut().map_or(Vec::new(), |settling| std::mem::take(&mut settling.rules));
         let settled = self.stuck(&settle_rules)?;
         let core = &mut self.core;
         let (now, running) = (read(core, phase), core.terms.not(failed));
@@ -242,24 +239,18 @@ impl Builder {
             let in_phase = core.terms.is(now, phase);
             core.terms.all([running, in_phase, guard])
         };
-        let go_on = vec![scalar::set(core, phase, if settle_rules.is_empty() { STABLE } else { SETTLING })];
+        let go_on = scalar::set(core, phase, if settle_rules.is_empty() { STABLE } else { SETTLING });
         let mut drafts = Vec::new();
+        let mut draft = |core: &mut Core, rule: Rule, phase: i64, last: Option<&Stmt>| {
+            let guard = during(core, phase, rule.guard);
+            drafts.push(Draft::of(rule, guard, last.cloned()));
+        };
         if let Some(start) = core.start.clone().filter(|_| starts) {
-            drafts.push(Draft::of(
-                &start,
-                during(core, core.slots[phase].initial, start.guard),
-                go_on.clone(),
-            ));
+            draft(core, start, core.slots[phase].initial, Some(&go_on));
         }
-        drafts.extend(
-            rules.iter().map(|rule| Draft::of(rule, during(core, STABLE, rule.guard), go_on.clone())),
-        );
+        rules.into_iter().for_each(|rule| draft(core, rule, STABLE, Some(&go_on)));
         if !settle_rules.is_empty() {
-            drafts.extend(
-                settle_rules
-                    .iter()
-                    .map(|rule| Draft::of(rule, during(core, SETTLING, rule.guard), Vec::new())),
-            );
+            settle_rules.into_iter().for_each(|rule| draft(core, rule, SETTLING, None));
             let brief: Vec<_> = core
                 .slots
                 .iter()
@@ -273,7 +264,9 @@ impl Builder {
         let is_stable = core.terms.is(now, STABLE);
         let must_repeat = core.terms.and(is_stable, stuck);
         let mut repeat = core.repeat.clone();
-        repeat.retain(|stmt| !matches!(stmt, crate::ir::core::Stmt::Assign(slot, _) if core.slots[*slot].lifetime != Lifetime::State));
+        repeat.retain(
+            |stmt| !matches!(stmt, Stmt::Assign(slot, _) if core.slots[*slot].lifetime != Lifetime::State),
+        );
         drafts.push(Draft::ours("repeat", core.terms.or(failed, must_repeat), repeat));
         drafts.retain(|draft| core.terms.as_bool(draft.guard) != Some(false));
         Ok(drafts)
@@ -289,8 +282,9 @@ impl Builder {
         let error_term = read(&mut self.core, error);
         let running = self.core.terms.is(error_term, 0);
         let failed = self.core.terms.not(running);
-        let stuck = self.stuck(&self.core.rules.clone())?;
-        let drafts = self.drafts(phase, beginning.is_none(), failed, stuck)?;
+        let rules = std::mem::take(&mut self.core.rules);
+        let stuck = self.stuck(&rules)?;
+        let drafts = self.drafts(phase, beginning.is_none(), failed, (rules, stuck))?;
         let Beginning { constants, condition } = match (beginning, self.core.start.clone()) {
             (Some(beginning), _) => beginning,
             (None, start) => {
@@ -319,7 +313,7 @@ impl Builder {
 
         let Builder { mut core, errors: error_slot } = self;
         let mut finisher = Finisher::new(&mut core, fixed, stuck);
-        let procedures = core.procedures.clone();
+        let procedures = std::mem::take(&mut core.procedures);
         let mut executor = Executor::new(&procedures, &error_slot, values);
         let positions: HashMap<_, _> = kept.into_iter().zip(0..).collect();
         let (mut moves, mut footprints) = (Vec::new(), Vec::new());

@@ -22,11 +22,11 @@ use crate::ir::core::{Core, Sort, Term, TermId};
 /// The most combinations of values that one diagram is worked out for.
 const MOST_ROWS: u128 = 1 << 25;
 
-/// The most tests that one definition nests.
-const DEEPEST: usize = 2;
+/// The most tests that one definition nests. NuSMV spends more on a definition than on a test.
+const DEEPEST: usize = 5;
 
 pub struct Table {
-    /// The terms that its value is a function of, slots before parameters.
+    /// The terms that its value is a function of. Parameters come before slots, as in NuSMV's order.
     pub selectors: Vec<TermId>,
     /// Conditions on them, outside which its value is not used.
     care: Vec<TermId>,
@@ -40,7 +40,7 @@ pub fn find(system: &System) -> Result<Tables, Diagnostic> {
     let inputs = |id: TermId| {
         let mut inputs = terms.reachable([id]);
         inputs.retain(|&id| matches!(terms[id], Term::Slot(_) | Term::Parameter(_)));
-        inputs.sort_by_key(|&id| (matches!(terms[id], Term::Parameter(_)), id));
+        inputs.sort_by_key(|&id| (matches!(terms[id], Term::Slot(_)), id));
         inputs
     };
     let rows = |selectors: &[TermId]| {

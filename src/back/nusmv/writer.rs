@@ -125,13 +125,23 @@ impl File<'_> {
         Some(format!("{low}{name} <= {}", word.literal(range.high)))
     }
 
-    fn inputs(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    /// The one that picks the move comes first.
+    fn input_terms(&self) -> Vec<TermId> {
         let terms = &self.system.core.terms;
         let mut inputs = self.sharing.used.clone();
         inputs.retain(|&id| matches!(terms[id], Term::Parameter(_)));
         let selector =
             self.system.moves.first().and_then(|step| terms[step.picked?].children().first().copied());
         inputs.sort_by_key(|&id| Some(id) != selector);
+        inputs
+    }
+
+    pub fn input_names(&self) -> Vec<String> {
+        self.input_terms().into_iter().map(|id| self.name(id).to_owned()).collect()
+    }
+
+    fn inputs(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (terms, inputs) = (&self.system.core.terms, self.input_terms());
         if !inputs.is_empty() {
             writeln!(f)?;
             comment(

@@ -118,8 +118,11 @@ impl Legaliser {
 
     /// Makes a tree of the term, if it is too long a list of cases.
     pub fn shorten(&self, terms: &mut Terms, id: TermId) -> TermId {
-        match terms[id].clone() {
-            Term::Cases { arms, otherwise } => self.split(terms, &arms, otherwise),
+        match terms[id] {
+            Term::Cases { ref arms, otherwise } if arms.len() > self.restrictions.most_arms => {
+                let arms = arms.clone();
+                self.split(terms, &arms, otherwise)
+            }
             _ => id,
         }
     }

@@ -12,11 +12,11 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use self::code::{Program, Purpose};
+pub use self::search::survey::{Survey, survey};
 use self::search::{Search, StateId};
 use self::temporal::{Plan, System, Trail};
 use self::watch::Watch;
 use super::{Answers, Budget, Counts, Engine, ErrorRun, Run, Undecided, Verdict};
-use crate::ir::MarkKind;
 use crate::ir::core::{Core, TermId, Valuation};
 
 /// After so many states, and again after each `PAUSE_FACTOR` times as many, a search ends if
@@ -36,13 +36,7 @@ impl Engine for Builtin {
         let plans: Vec<Plan> = claims.map(|claim| Plan::new(&claim, !fairness.is_empty())).collect();
         let task = Task { core, atoms: atoms.into_iter().collect(), fairness };
 
-        let mut answers =
-            task.answer(&plans.iter().collect::<Vec<_>>(), budget.enough, Purpose::Check, &watch);
-        let mut guesses = core.marks.iter().filter(|(_, mark)| matches!(mark.kind, MarkKind::Guess { .. }));
-        if guesses.any(|(id, _)| answers.passed.as_ref().is_none_or(|passed| passed.contains(&id))) {
-            task.prefer_real_runs(&plans, &mut answers, &watch.with_grace());
-        }
-        Ok(answers)
+        Ok(task.answer(&plans, &watch))
     }
 
     fn count(&self, core: &Core, budget: &Budget<'_>) -> Result<Counts, Undecided> {
@@ -66,8 +60,9 @@ struct Task<'a> {
 }
 
 impl Task<'_> {
-    fn answer(&self, plans: &[&Plan], enough: Option<usize>, purpose: Purpose, watch: &Watch<'_>) -> Answers {
-        let program = Program::compile(self.core, &self.atoms, purpose);
+    fn answer(&self, plans: &[Plan], watch: &Watch<'_>) -> Answers {
+        let (program, enough) =
+            (Program::compile(self.core, &self.atoms, Purpose::Check), watch.budget.enough);
         let mut search = Search::new(&program, watch, plans.iter().any(|plan| plan.needs_edges()));
         let mut pause = if enough.is_some() { FIRST_PAUSE } else { usize::MAX };
         let unfinished = loop {
@@ -94,7 +89,7 @@ impl Task<'_> {
         };
         let watch = watch.with_grace();
         let system = System::new(&graph, &self.fairness, &watch);
-        let decide = |plan: &&Plan| match plan.counterexample(&system, unfinished.as_ref()) {
+        let decide = |plan: &Plan| match plan.counterexample(&system, unfinished.as_ref()) {
             Ok(Some(Trail { nodes, loop_from })) => {
                 Verdict::Fails(Run { states: valuations(&nodes), loop_from })
             }
@@ -106,33 +101,5 @@ impl Task<'_> {
         let mut errors: Vec<ErrorRun> = graph.errors.iter().map(run).collect();
         errors.sort_by_key(|run| run.states.len());
         Answers { verdicts, errors, unfinished, passed }
-    }
-
-    /// Replaces each run by one that leans on no guess, where there is one.
-    fn prefer_real_runs(&self, plans: &[Plan], answers: &mut Answers, watch: &Watch<'_>) {
-        // What a branching formula says of all steps cannot be told from some of them.
-        let is_open = |&index: &usize| {
-            matches!(answers.verdicts[index], Verdict::Fails(_))
-                && !matches!(plans[index], Plan::Branching(_))
-        };
-        let failed: Vec<usize> = (0..plans.len()).filter(is_open).collect();
-        if failed.is_empty() && answers.errors.is_empty() {
-            return;
-        }
-        let enough = watch.budget.enough.filter(|_| answers.unfinished.is_some());
-        let enough = enough.map(|enough| failed.partition_point(|&index| index < enough));
-        let plans: Vec<&Plan> = failed.iter().map(|&index| &plans[index]).collect();
-        let real = self.answer(&plans, enough, Purpose::CheckWithoutGuesses, watch);
-        for (index, real) in failed.into_iter().zip(real.verdicts) {
-            if matches!(real, Verdict::Fails(_)) {
-                answers.verdicts[index] = real;
-            }
-        }
-        let guessed = std::mem::replace(&mut answers.errors, real.errors);
-        for run in guessed {
-            if answers.errors.iter().all(|real| real.error != run.error) {
-                answers.errors.push(run);
-            }
-        }
     }
 }

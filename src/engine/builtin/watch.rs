@@ -90,3 +90,8 @@ pub fn out_of_memory() -> Undecided {
     let advice = "make the model smaller with --bound or --size, or try --engine nusmv";
     Undecided(format!("the search stopped before memory ran out; {advice}"))
 }
+
+pub fn too_many_outcomes() -> Undecided {
+    let advice = "make the model smaller, or search on with --timeout";
+    Undecided(format!("one state has too many ways to go on; {advice}"))
+}

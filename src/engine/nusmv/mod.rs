@@ -47,12 +47,24 @@ impl<'a> Session<'a> {
         Ok(Session { program, workspace, core, translation })
     }
 
+    /// With one variable there is no order to find, and looking for one is much of the work on a table.
+    fn settings(&self) -> Result<String, Undecided> {
+        let mut settings = "set on_failure_script_quits 1\nunset traces_show_defines\n".to_owned();
+        let Translation { inputs, variables, .. } = &self.translation;
+        if variables.len() == 1 && !self.core.arrays.is_empty() {
+            let order = inputs.iter().chain(variables.keys()).map(|name| format!("{name}\n"));
+            self.workspace.write("order", &String::from_iter(order))?;
+            settings += "set bdd_static_order_heuristics none\nset input_order_file order\n";
+            settings += "set disable_syntactic_checks\n";
+        }
+        Ok(settings)
+    }
+
     /// What NuSMV prints for each command.
     fn ask(&self, commands: &[String]) -> Result<(Vec<String>, Output), Undecided> {
         let commands: String = commands.iter().map(|command| format!("{command}\necho {MARKER}\n")).collect();
-        let script = format!(
-            "set on_failure_script_quits 1\nunset traces_show_defines\ngo\necho {MARKER}\n{commands}quit\n"
-        );
+        let settings = self.settings()?;
+        let script = format!("{settings}go\necho {MARKER}\n{commands}quit\n");
         self.workspace.write("commands", &script)?;
         let output = self.workspace.run(self.program, ["-source", "commands", "model.smv"])?.successful()?;
         let parts: Vec<_> = output.stdout.split(MARKER).map(str::to_owned).collect();

@@ -12,7 +12,7 @@ use la_arena::{Arena, Idx};
 
 pub use self::term::{Arithmetic, Comparison, Term, TermId, Terms};
 use super::{About, ChannelId, EnumId, Enumeration, ErrorId, ErrorSite, Interval, Lifetime, Mark, MarkId};
-use super::{Channel, Scope, ScopeId, Temporal};
+use super::{Channel, ErrorKind, Scope, ScopeId, Temporal};
 use crate::source::Span;
 
 pub type SlotId = Idx<Slot>;
@@ -180,6 +180,10 @@ pub struct Omission {
 impl Core {
     pub fn settle_rules(&self) -> &[Rule] {
         self.settling.as_ref().map_or(&[], |settling| &settling.rules)
+    }
+
+    pub fn is_limit(&self, error: ErrorId) -> bool {
+        self.errors[error].kind == ErrorKind::Limit
     }
 
     pub fn all_rules(&self) -> impl Iterator<Item = &Rule> {

@@ -112,12 +112,15 @@ impl Arithmetic {
 
 impl Term {
     pub fn children(&self) -> Vec<TermId> {
-        let mut children = Vec::new();
-        self.map(|child| {
-            children.push(child);
-            child
-        });
-        children
+        match *self {
+            Term::Constant(..) | Term::Slot(_) | Term::Parameter(_) | Term::Stuck => Vec::new(),
+            Term::Lookup(_, only) | Term::Not(only) => vec![only],
+            Term::All(ref parts) | Term::Any(ref parts) => parts.clone(),
+            Term::Compare(_, left, right) | Term::Arithmetic(_, left, right) => vec![left, right],
+            Term::Cases { ref arms, otherwise } => {
+                arms.iter().flat_map(|&(condition, value)| [condition, value]).chain([otherwise]).collect()
+            }
+        }
     }
 
     pub fn map(&self, mut f: impl FnMut(TermId) -> TermId) -> Term {

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::operators::too_many;
 use super::{Environment, Interpreter, Locals, Step, System, Trail, Valuation, too_many_outcomes};
 use crate::ir::{
-    Action, ErrorSite, Event, Lifetime, Machine, MachineId, Rule, Stmt, Value, VariableId, index_of,
+    Action, ErrorSite, Event, ExprId, Lifetime, Machine, MachineId, Rule, Stmt, Value, VariableId, index_of,
 };
 use crate::source::Span;
 
@@ -201,14 +201,9 @@ impl<'i> Instance<'i> {
         let (interpreter, model) = (self.interpreter, self.interpreter.model);
         let mut env = Environment::new(&progress.variables, locals.clone());
         let outcome = match stmt {
-            Stmt::Assign { updates, span } => {
-                interpreter.evaluate_all(&stmt.exprs(), &mut env).and_then(|values| {
-                    let mut assignments = updates.iter().zip(values);
-                    assignments.try_for_each(|(&(id, _), value)| {
-                        self.assign(id, value, *span, &mut progress.variables)
-                    })
-                })
-            }
+            Stmt::Assign { updates, span } => interpreter
+                .evaluate_all(&stmt.exprs(), &mut env)
+                .and_then(|values| self.assign(updates, values, *span, &mut progress.variables)),
             Stmt::Branch { arms, otherwise } => {
                 let taken = arms.iter().find_map(|(condition, arm)| {
                     interpreter.test(*condition, &mut env).map(|holds| holds.then_some(arm)).transpose()
@@ -255,25 +250,29 @@ impl<'i> Instance<'i> {
         self.interpreter.burn(values.len() * (STEP_COST + model.variables.len())).map(|()| values)
     }
 
+    /// A fault of any variable comes before a limit of any, so that no room can hide it.
     fn assign(
         &self,
-        id: VariableId,
-        value: Value,
+        updates: &[(VariableId, ExprId)],
+        values: Vec<Value>,
         span: Span,
         variables: &mut [Value],
     ) -> Result<(), ErrorSite> {
         let model = self.interpreter.model;
+        let pairs = || updates.iter().map(|&(id, _)| id).zip(&values);
         if let Some(watcher) = self.interpreter.watcher {
-            watcher(id, &value);
+            pairs().for_each(|(id, value)| watcher(id, value));
         }
-        let variable = &model.variables[id];
-        if !model.admits(&variable.ty, &value) {
+        if let Some((id, _)) = pairs().find(|&(id, value)| !model.admits(&model.variables[id].ty, value)) {
             return Err(model.out_of_type(id, span));
         }
-        if variable.room.as_ref().is_some_and(|room| !model.admits(room, &value)) {
+        let outgrows = |&(id, value): &(VariableId, &Value)| {
+            model.variables[id].room.as_ref().is_some_and(|room| !model.admits(room, value))
+        };
+        if let Some((id, _)) = pairs().find(outgrows) {
             return Err(model.out_of_room(id, span));
         }
-        variables[index_of(id)] = value;
+        updates.iter().zip(values).for_each(|(&(id, _), value)| variables[index_of(id)] = value);
         Ok(())
     }
 }

@@ -152,7 +152,7 @@ impl<'m> Validator<'m> {
 
     fn reads(&mut self, expr: ExprId) -> Checked {
         let model = self.model;
-        if !self.cleared.insert(expr) {
+        if !model.exprs[expr].is_plain() && !self.cleared.insert(expr) {
             return Ok(());
         }
         match &model.exprs[expr] {
@@ -227,8 +227,9 @@ impl<'m> Validator<'m> {
         let model = self.model;
         block.iter().try_for_each(|stmt| match stmt {
             Stmt::Assign { updates, .. } => {
-                let distinct: HashSet<VariableId> = updates.iter().map(|&(variable, _)| variable).collect();
-                require(distinct.len() == updates.len(), || "a variable is assigned twice at once".into())?;
+                let mut seen = HashSet::default();
+                let differ = updates.len() == 1 || updates.iter().all(|&(variable, _)| seen.insert(variable));
+                require(differ, || "a variable is assigned twice at once".into())?;
                 updates
                     .iter()
                     .try_for_each(|&(id, value)| self.owns(id).and(self.expr(value, &model.variables[id].ty)))

@@ -121,10 +121,15 @@ impl<'m> Typer<'m> {
     }
 
     pub fn type_of(&mut self, expr: ExprId) -> Typed {
+        let model = self.model;
+        if let Expr::Literal(scalar @ (Value::Bool(_) | Value::Int(_) | Value::Variant(_))) =
+            &model.exprs[expr]
+        {
+            return self.type_of_value(scalar);
+        }
         if let Some(known) = self.known.get(&expr) {
             return Ok(known.clone());
         }
-        let model = self.model;
         let ty = match &model.exprs[expr] {
             Expr::Literal(value) => self.type_of_value(value)?,
             Expr::Constant(constant) => shape_of(&model.constants[*constant].ty),

@@ -59,6 +59,9 @@ impl Scalarizer<'_> {
     }
 
     fn frame_for(&mut self, exprs: &[ExprId], body: &mut Body) -> Frame {
+        if body.header.locals.is_empty() {
+            return Frame::default();
+        }
         let used: HashSet<LocalId> =
             exprs.iter().flat_map(|&e| self.free.of(&self.model.exprs, e).to_vec()).collect();
         let mut locals: Vec<_> =
@@ -146,6 +149,13 @@ impl Scalarizer<'_> {
 
     /// Assigns a slot only once nothing still to be assigned reads it; a cycle is cut with a copy.
     fn assign_at_once(&mut self, pairs: Vec<(TermId, TermId)>, body: &mut Body, out: &mut core::Block) {
+        if let [(scalar, value)] = pairs[..]
+            && let Term::Slot(slot) = self.core.terms[scalar]
+            && scalar != value
+        {
+            body.assigned.insert(slot);
+            return out.push(core::Stmt::Assign(slot, value));
+        }
         let mut pending = Vec::new();
         let mut readers: HashMap<SlotId, usize> = HashMap::default();
         for (scalar, value) in pairs {

@@ -1,5 +1,7 @@
 //! Symbolic evaluation of expressions.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 
 use super::Scalarizer;
@@ -7,7 +9,7 @@ use super::operators::Guarded;
 use super::symbol::Symbol;
 use crate::ir::core::{Array, ArrayId, Domain, TermId};
 use crate::ir::{Binary, Clause, ErrorKind, ErrorSite, Expr, ExprId, FunctionId, Interval, LocalId, Probe};
-use crate::ir::{Shape, TableId, Unary, Value};
+use crate::ir::{Fold, Shape, TableId, Unary, Value};
 
 /// How deep a recursive function is unrolled.
 const MAX_UNROLLING: usize = 200;
@@ -93,6 +95,12 @@ impl Scalarizer<'_> {
                 Symbol::Scalar(self.core.terms.any(parts))
             }
             Expr::Cases { arms, otherwise } => self.cases(arms, *otherwise, frame),
+            &Expr::Unary(Unary::Sorted, set)
+                if let Expr::Binary(Binary::Range, low, high) = model.exprs[self.unnamed(set)] =>
+            {
+                let (low, high) = (self.evaluate(low, frame), self.evaluate(high, frame));
+                self.ascending(&low, &high)
+            }
             Expr::Unary(op, operand) => {
                 let operand = self.evaluate(*operand, frame);
                 self.unary(*op, &operand)
@@ -124,7 +132,13 @@ impl Scalarizer<'_> {
             Expr::Fold { fold, clauses, body } => {
                 let (mut bodies, always) = (Vec::new(), self.core.terms.bool(true));
                 self.unroll(clauses, *body, always, frame, &mut bodies);
-                self.gather(*fold, bodies)
+                match self.length_kept(*fold, clauses, frame) {
+                    Some(length) => {
+                        let items = bodies.into_iter().map(|(_, item)| item).collect();
+                        Symbol::Seq { length, items: Rc::new(items) }
+                    }
+                    None => self.gather(*fold, bodies),
+                }
             }
             Expr::Let { local, value, body } => {
                 let value = self.evaluate(*value, frame);
@@ -140,6 +154,13 @@ impl Scalarizer<'_> {
             }
             Expr::Probe(_) => self.refuse("internal error: a probe has no monitor".into()),
         }
+    }
+
+    /// The length of the sequence that a fold maps, if it keeps each item in its place.
+    fn length_kept(&mut self, fold: Fold, clauses: &[Clause], frame: &mut Frame) -> Option<TermId> {
+        let (Fold::Seq, [Clause::Draw { from, .. }, rest @ ..]) = (fold, clauses) else { return None };
+        let Symbol::Seq { length, .. } = self.evaluate(*from, frame) else { return None };
+        rest.iter().all(|clause| matches!(clause, Clause::Let { .. })).then_some(length)
     }
 
     /// A fault is left to the check that comes before it.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::Scalarizer;
 use super::symbol::{Entry, Keyed, MAX_CASES, Symbol};
 use crate::ir::core::{
-    Comparison, Domain, Parameter, ParameterId, Slot, Sort, Term, TermId, Terms, Valuation,
+    Comparison, Domain, Parameter, ParameterId, Slot, SlotId, Sort, Term, TermId, Terms, Valuation,
 };
 use crate::ir::{Interval, Lifetime, ScopeId, Type, Value, VariableId, index_of};
 
@@ -27,11 +27,38 @@ pub struct Layouts {
 impl Layouts {
     /// `None` for a variable that the core does not keep.
     pub fn read(&self, terms: &Terms, variable: VariableId, valuation: &Valuation) -> Option<Value> {
-        self.variables.get(&variable)?.value(terms, &|term| match terms[term] {
-            Term::Slot(slot) => valuation.get(index_of(slot)).copied(),
-            _ => terms.as_constant(term),
-        })
+        let read = reader(terms, |slot| valuation.get(index_of(slot)).copied());
+        self.variables.get(&variable)?.value(terms, &read)
     }
+
+    pub fn slots(&self, terms: &Terms, variable: VariableId) -> Vec<SlotId> {
+        let mut slots = Vec::new();
+        self.variables.get(&variable).into_iter().for_each(|layout| {
+            layout.map_terms(&mut |term| {
+                slots.extend(if let Term::Slot(slot) = terms[term] { Some(slot) } else { None });
+                term
+            });
+        });
+        slots
+    }
+
+    /// The fullest values of a variable whose slots keep to these ranges: one with the least numbers in
+    /// it, and one with the greatest.
+    pub fn extremes(
+        &self,
+        terms: &Terms,
+        variable: VariableId,
+        range: impl Fn(SlotId) -> Interval,
+    ) -> Option<[Value; 2]> {
+        let layout = self.variables.get(&variable)?;
+        let low = reader(terms, |slot| Some(range(slot).low));
+        let high = reader(terms, |slot| Some(range(slot).high));
+        Some([layout.value_by(terms, &high, &low)?, layout.value(terms, &high)?])
+    }
+}
+
+fn reader(terms: &Terms, read: impl Fn(SlotId) -> Option<i64>) -> impl Fn(TermId) -> Option<i64> {
+    move |term| if let Term::Slot(slot) = terms[term] { read(slot) } else { terms.as_constant(term) }
 }
 
 impl Scalarizer<'_> {

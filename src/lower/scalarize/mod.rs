@@ -57,7 +57,7 @@ struct Scalarizer<'m> {
 }
 
 /// Lowers a machine whose errors are explicit and whose only probes are `end` and `deadlock`.
-/// `starts_settled` says that the variables' initial values are the one initial state.
+/// The caller hands the marks over. `starts_settled` says that the variables' initial values are the one initial state.
 pub(super) fn scalarize(
     model: &Model,
     machine: MachineId,
@@ -93,7 +93,7 @@ impl<'m> Scalarizer<'m> {
             scopes: model.scopes.clone(),
             enumerations: model.enumerations.clone(),
             channels: model.channels.clone(),
-            marks: model.marks.clone(),
+            marks: Arena::new(),
             errors: model.errors.clone(),
             finished: terms.bool(false),
             terms,

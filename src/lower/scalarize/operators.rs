@@ -305,6 +305,25 @@ impl Scalarizer<'_> {
         self.keyed(Keyed::Set, members)
     }
 
+    /// A range as a sequence.
+    pub(super) fn ascending(&mut self, low: &Symbol, high: &Symbol) -> Symbol {
+        let (low, high) = (self.number(low), self.number(high));
+        let longest = self.hull(low, high).size();
+        if longest > MAX_CASES as u128 {
+            return self.refuse_split();
+        }
+        let terms = &mut self.core.terms;
+        let mut plus = |term, amount| {
+            let amount = terms.int(amount);
+            terms.arithmetic(Arithmetic::Add, term, amount)
+        };
+        let items = (0..longest as i64).map(|place| Symbol::Scalar(plus(low, place))).collect();
+        let end = plus(high, 1);
+        let (length, zero) = (terms.arithmetic(Arithmetic::Subtract, end, low), terms.int(0));
+        let has_items = terms.compare(Comparison::AtMost, low, high);
+        Symbol::Seq { length: terms.if_else(has_items, length, zero), items: Rc::new(items) }
+    }
+
     fn by_key(&mut self, kind: Keyed, op: Binary, left: &Symbol, right: &Symbol) -> Symbol {
         let (left, right) = (left.entries(), right.entries());
         let absent = Entry::bare(kind.absent(&mut self.core.terms));

@@ -138,22 +138,32 @@ impl Symbol {
 
     /// The value that it stands for, if `read` knows every term that matters.
     pub fn value(&self, terms: &Terms, read: &impl Fn(TermId) -> Option<i64>) -> Option<Value> {
-        let each =
-            |parts: &[Symbol]| parts.iter().map(|part| part.value(terms, read)).collect::<Option<Vec<_>>>();
+        self.value_by(terms, read, read)
+    }
+
+    /// The same, where `extent` reads lengths and weights.
+    pub fn value_by(
+        &self,
+        terms: &Terms,
+        extent: &impl Fn(TermId) -> Option<i64>,
+        read: &impl Fn(TermId) -> Option<i64>,
+    ) -> Option<Value> {
+        let inner = |part: &Symbol| part.value_by(terms, extent, read);
+        let each = |parts: &[Symbol]| parts.iter().map(inner).collect::<Option<Vec<_>>>();
         match self {
             Symbol::Undefined => None,
             Symbol::Scalar(term) => Some(scalar_value(terms.domain(*term).sort, read(*term)?)),
             Symbol::Tuple(fields) => each(fields).map(Value::tuple),
             Symbol::Tagged { tag, payloads } => {
                 let index = read(*tag)?;
-                Some(tagged_value(terms.domain(*tag).sort, index, &payloads.get(&index)?.value(terms, read)?))
+                Some(tagged_value(terms.domain(*tag).sort, index, &inner(payloads.get(&index)?)?))
             }
             Symbol::Seq { length, items } => {
-                each(items.get(..usize::try_from(read(*length)?).ok()?)?).map(Value::seq)
+                each(items.get(..usize::try_from(extent(*length)?).ok()?)?).map(Value::seq)
             }
             Symbol::Keyed(kind, entries) => {
                 let entry = |(key, entry): (&Value, &Entry)| {
-                    Some((key.clone(), read(entry.weight)?, entry.value.value(terms, read)))
+                    Some((key.clone(), extent(entry.weight)?, inner(&entry.value)))
                 };
                 kind.assemble(entries.iter().map(entry).collect::<Option<Vec<_>>>()?.into_iter())
             }

@@ -25,7 +25,7 @@ fn seeds(quick: u64) -> Range<u64> {
 }
 
 fn core_of(model: &Model) -> Core {
-    lower::lower(&prepare::sized(model.clone(), &mut Default::default()).unwrap()).unwrap().core
+    lower::lower(prepare::sized(model.clone(), &mut Default::default()).unwrap()).unwrap().core
 }
 
 /// Every counterexample in it has been replayed on the reference interpreter.

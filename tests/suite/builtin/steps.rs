@@ -3,10 +3,10 @@
 use spectrans::engine::builtin::Builtin;
 use spectrans::engine::{Budget, Counts, Engine, Run, Verdict};
 use spectrans::ir::core::{Arithmetic, Comparison, Core, Domain, Parameter, Rule, Settling, Slot, Stmt};
-use spectrans::ir::{Formula, Interval, MarkKind, Temporal};
+use spectrans::ir::{Formula, Interval, Lifetime, Temporal};
 use spectrans::logic::build::{always, eventually, implies, next};
 
-use super::cores::{Generator, advance, claim, counter, empty, fault, grid, mark, rule};
+use super::cores::{Generator, advance, claim, counter, empty, fault, grid, rule};
 use super::plain::Graph;
 
 /// `SPECTRANS_SEEDS` asks for a longer run.
@@ -160,26 +160,15 @@ fn endless_settling_is_seen_long_before_a_distant_limit() {
 }
 
 #[test]
-fn a_longer_run_with_no_guess_is_preferred() {
+fn choices_in_a_row_that_change_little_take_little_work() {
     let mut core = empty();
-    let (place, always) = (counter(&mut core, 4), core.terms.bool(true));
-    let (guess, error) = (mark(&mut core, MarkKind::Guess { hint: String::new() }), fault(&mut core));
-    let [three, four] = [3, 4].map(|value| core.terms.int(value));
-    let early = core.terms.compare(Comparison::Less, place.1, three);
-    core.rules = vec![
-        rule(always, vec![Stmt::Mark(guess), Stmt::Assign(place.0, three)]),
-        rule(always, vec![Stmt::Mark(guess), Stmt::Assign(place.0, four)]),
-        rule(early, vec![advance(&mut core, place)]),
-        rule(core.terms.is(place.1, 3), vec![Stmt::Fail(error)]),
-    ];
-    for value in [3, 4] {
-        let there = core.terms.is(place.1, value);
-        let elsewhere = core.terms.not(there);
-        claim(&mut core, Temporal::Invariant(elsewhere));
-    }
-    let answers = Builtin.check(&core, &Budget::default()).unwrap();
-    let run =
-        |values: &[i64]| Run { states: values.iter().map(|&value| vec![value]).collect(), loop_from: None };
-    assert_eq!(answers.verdicts, [Verdict::Fails(run(&[0, 1, 2, 3])), Verdict::Fails(run(&[0, 4]))]);
-    assert_eq!(answers.errors[0].states, run(&[0, 1, 2, 3]).states);
+    let (count, always) = (counter(&mut core, 60), core.terms.bool(true));
+    let coin = Slot { lifetime: Lifetime::Rule, domain: Domain::BOOL, ..core.slots[count.0].clone() };
+    let coin = core.slots.alloc(coin);
+    let heads = core.terms.slot(coin, Domain::BOOL);
+    let add = Stmt::Branch { arms: vec![(heads, vec![advance(&mut core, count)])], otherwise: Vec::new() };
+    let tosses = std::iter::repeat_n([Stmt::Choose(coin), add], 60).flatten().collect();
+    core.start = Some(rule(always, tosses));
+    // Sixty tosses come to any number of heads.
+    assert_eq!(Builtin.count(&core, &Budget::default()).unwrap().initial, Some(61));
 }

@@ -1,6 +1,7 @@
 //! The core must be the same transition system as the model that it was lowered from.
 
 pub mod generate;
+mod sizing;
 
 use std::ops::ControlFlow;
 
@@ -26,7 +27,8 @@ fn random_machines_keep_their_states_steps_and_faults() {
         }
         let story = || format!("seed {seed}\n{}", model.to_text());
         assert!(census.errors.iter().all(|error| !error.message.contains("internal")), "{}", story());
-        let core = lower(&model).unwrap_or_else(|refusal| panic!("{}\n{}", refusal.message, story())).core;
+        let core =
+            lower(model.clone()).unwrap_or_else(|refusal| panic!("{}\n{}", refusal.message, story())).core;
         let counts = Builtin.count(&core, &Budget::default()).unwrap();
         assert_eq!(
             (

@@ -89,8 +89,9 @@ fn compare(text: &str) -> Option<usize> {
     let census = explore(&instance, |_, _| std::ops::ControlFlow::Continue(()));
     let diagnostics = &mut Diagnostics::default();
     let sized = prepare::sized(composed.to_model(), diagnostics).unwrap();
-    let core =
-        prepare::lowered(&sized, diagnostics).unwrap_or_else(|_| panic!("{diagnostics:?}\n{text}")).core;
+    let core = prepare::lowered(sized.clone(), diagnostics)
+        .unwrap_or_else(|_| panic!("{diagnostics:?}\n{text}"))
+        .core;
     let counts = Builtin.count(&core, &Budget::default()).unwrap();
     assert_eq!(
         (counts.states as u64, counts.transitions),

@@ -3,11 +3,22 @@
 use super::layout::Field;
 use super::program::{Address, Op, Program, STUCK};
 use crate::engine::Undecided;
-use crate::engine::builtin::watch::Watch;
-use crate::ir::{ErrorId, index_of};
+use crate::engine::builtin::watch::{Watch, too_many_outcomes};
+use crate::ir::{ErrorId, Interval, index_of};
 
-/// How many writes and turns of loops go by between two looks at the budget.
-const POLL: u64 = 1 << 18;
+/// How much work goes by between two looks at the budget.
+const POLL: u64 = 1 << 20;
+
+/// Once a body has come to this many choices, one that it comes to again in the same way is skipped.
+const MANY_CHOICES: u32 = 16;
+
+/// The values that a slot has been given.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub range: Interval,
+    /// How often the range has grown.
+    pub growths: u64,
+}
 
 /// A `Choose` that has values left. Its frame and its return addresses are on stacks of their own.
 struct Choice {
@@ -28,16 +39,27 @@ pub struct Machine<'a> {
     memos: Vec<(u64, i64)>,
     /// Ticks whenever a slot or a parameter changes.
     clock: u64,
+    /// Counts instructions, and words that are copied. A state costs the same whoever expands it.
+    pub work: u64,
+    /// Past this much work, the step under way is given up.
+    pub most_work: u64,
     next_poll: u64,
     calls: Vec<usize>,
     choices: Vec<Choice>,
     saved_frames: Vec<u64>,
     saved_calls: Vec<usize>,
+    /// How many choices the present body has come to, and the later ones with their frames and calls.
+    choices_met: u32,
+    ways_met: foldhash::HashSet<Vec<u64>>,
     /// A bit for each atom.
     pub holding: Vec<u8>,
     /// The errors that were met, for the caller to take.
     pub errors: Vec<ErrorId>,
     pub passed: Vec<bool>,
+    /// For each slot, in a survey.
+    pub extents: Vec<Extent>,
+    /// Whether one of them has grown, for the caller to take.
+    pub has_grown: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -50,14 +72,20 @@ impl<'a> Machine<'a> {
             registers: program.registers.clone(),
             memos: vec![(0, 0); program.memos],
             clock: 0,
+            work: 0,
+            most_work: u64::MAX,
             next_poll: POLL,
             calls: Vec::new(),
             choices: Vec::new(),
             saved_frames: Vec::new(),
             saved_calls: Vec::new(),
+            choices_met: 0,
+            ways_met: Default::default(),
             holding: vec![0; program.atoms.div_ceil(8)],
             errors: Vec::new(),
             passed: vec![false; program.core.marks.len()],
+            extents: Vec::new(),
+            has_grown: false,
         }
     }
 
@@ -81,12 +109,15 @@ impl<'a> Machine<'a> {
 
     /// Looks at the budget now and then, given how many words of results are waiting.
     pub fn poll(&mut self, words: usize) -> Result<(), Undecided> {
-        if self.clock < self.next_poll {
+        if self.work > self.most_work {
+            return Err(too_many_outcomes());
+        }
+        if self.work < self.next_poll {
             return Ok(());
         }
-        self.next_poll = self.clock + POLL;
+        self.next_poll = self.work + POLL;
         self.watch.in_time()?;
-        self.watch.afford(4 * words * size_of::<u64>())
+        self.watch.afford(4 * (words + self.ways_met.len() * self.frame.len()) * size_of::<u64>())
     }
 
     /// Appends the first `width` words of each result to `results`, and tells whether a rule was
@@ -101,7 +132,7 @@ impl<'a> Machine<'a> {
         let mut changed = loaded;
         loop {
             let (frame, registers) = (&mut self.frame[..], &mut self.registers[..]);
-            let mut clock = self.clock;
+            let (mut clock, mut work) = (self.clock, self.work);
             macro_rules! r {
                 ($register:expr) => {
                     registers[$register as usize]
@@ -118,6 +149,7 @@ impl<'a> Machine<'a> {
             let rare = loop {
                 let op = &ops[at];
                 at += 1;
+                work += 1;
                 match *op {
                     Op::Load { to, field } => r!(to) = field.read(frame),
                     Op::Store { from, field } => {
@@ -185,7 +217,7 @@ impl<'a> Machine<'a> {
                             r!(parameter) += 1;
                             clock += 1;
                             at = target as usize;
-                            if clock >= self.next_poll {
+                            if work >= self.next_poll {
                                 break op;
                             }
                         }
@@ -197,14 +229,23 @@ impl<'a> Machine<'a> {
                     Op::Return => at = self.calls.pop().unwrap_or(at),
                     Op::Begin { target } => after_rule = Some(target as usize),
                     Op::Mark { mark } => self.passed[index_of(mark)] = true,
+                    Op::Note { slot, from } => {
+                        let extent = &mut self.extents[slot as usize];
+                        if !extent.range.contains(r!(from)) {
+                            extent.range = extent.range.hull(Interval::point(r!(from)));
+                            extent.growths += 1;
+                            self.has_grown = true;
+                        }
+                    }
                     Op::Holds { atom } => self.holding[atom as usize / 8] |= 1 << (atom % 8),
-                    Op::Emit | Op::Fail { .. } | Op::Abandon | Op::Choose { .. } | Op::Halt => break op,
+                    Op::Emit | Op::Fail { .. } | Op::Choose { .. } | Op::Halt => break op,
                 }
             };
-            self.clock = clock + 1;
+            (self.clock, self.work) = (clock + 1, work + self.frame.len() as u64);
             match *rare {
                 Op::Halt => return Ok(after_rule.is_some()),
                 Op::Next { .. } => {
+                    self.work = work;
                     self.poll(results.len())?;
                     continue;
                 }
@@ -219,12 +260,24 @@ impl<'a> Machine<'a> {
             } else {
                 copy(&mut self.frame, &self.source);
                 self.calls.clear();
+                if std::mem::take(&mut self.choices_met) > MANY_CHOICES {
+                    self.ways_met = Default::default();
+                }
                 (at, changed) = (after_rule.unwrap_or(at), loaded);
             }
         }
     }
 
+    /// Choices in a row that change nothing would otherwise double the work, each of them.
     fn branch(&mut self, resume: usize, field: Field) {
+        self.choices_met = self.choices_met.saturating_add(1);
+        if self.choices_met > MANY_CHOICES {
+            let places = self.calls.iter().chain([&resume]).map(|&place| place as u64);
+            self.work += 4 * self.frame.len() as u64 + 32;
+            if !self.ways_met.insert(self.frame.iter().copied().chain(places).collect()) {
+                return;
+            }
+        }
         self.choices.push(Choice { resume, field, next: field.low, calls: self.calls.len() });
         self.saved_frames.extend_from_slice(&self.frame);
         self.saved_calls.extend_from_slice(&self.calls);

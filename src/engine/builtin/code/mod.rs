@@ -9,6 +9,6 @@ mod stepper;
 mod tables;
 mod terms;
 
-pub use self::machine::append;
+pub use self::machine::{Extent, append};
 pub use self::program::{Program, Purpose};
 pub use self::stepper::Stepper;

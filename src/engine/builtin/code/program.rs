@@ -149,14 +149,17 @@ pub enum Op {
     Mark {
         mark: MarkId,
     },
+    /// Records a value that a slot is given.
+    Note {
+        slot: u32,
+        from: Register,
+    },
     /// Ends the body with a result.
     Emit,
     /// Ends the body in an error state.
     Fail {
         error: ErrorId,
     },
-    /// Ends the body with nothing.
-    Abandon,
     /// Records that an atom holds.
     Holds {
         atom: u32,
@@ -186,13 +189,13 @@ impl Op {
 
 /// What a search wants to know of the steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum Purpose<'a> {
     /// Their events.
     Count,
     /// The marks that they pass.
     Check,
-    /// Only those that pass no guess. A state whose steps all do is still not stuck.
-    CheckWithoutGuesses,
+    /// What they assign to the slots that are true here.
+    Survey(&'a [bool]),
 }
 
 pub struct Program<'a> {

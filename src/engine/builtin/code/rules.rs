@@ -10,14 +10,14 @@ use super::program::{Address, Entries, Op, Program, Purpose, Register};
 use super::tables::Link;
 use super::terms::Compiler;
 use crate::ir::core::{Arithmetic, Comparison, Core, ParameterId, Rule, Stmt, Term, TermId, walk};
-use crate::ir::{MarkKind, index_of};
+use crate::ir::index_of;
 
 /// How many tables in a row may lead to a rule.
 const INDEX_DEPTH: usize = 8;
 
 impl<'a> Program<'a> {
     /// `atoms` are the conditions to evaluate in each state.
-    pub fn compile(core: &'a Core, atoms: &[TermId], purpose: Purpose) -> Self {
+    pub fn compile(core: &'a Core, atoms: &[TermId], purpose: Purpose<'_>) -> Self {
         let fields = core.rules.iter().map(|rule| rule.fields.len()).max().unwrap_or(0);
         let layout = Layout::new(core, if purpose == Purpose::Count { 1 + fields } else { 0 });
         let mut compiler = Compiler::new(core, layout, &roots(core, atoms, purpose));
@@ -60,7 +60,7 @@ impl<'a> Program<'a> {
     }
 }
 
-fn roots(core: &Core, atoms: &[TermId], purpose: Purpose) -> Vec<TermId> {
+fn roots(core: &Core, atoms: &[TermId], purpose: Purpose<'_>) -> Vec<TermId> {
     let mut roots = atoms.to_vec();
     roots.extend(core.all_rules().flat_map(|rule| core.terms.conjuncts(rule.guard)));
     if purpose == Purpose::Count {
@@ -80,12 +80,12 @@ fn roots(core: &Core, atoms: &[TermId], purpose: Purpose) -> Vec<TermId> {
 /// A rule, and the conjuncts of its guard that are yet to be tested.
 type Candidate<'a> = (&'a Rule, Vec<TermId>);
 
-struct Bodies {
-    purpose: Purpose,
+struct Bodies<'a> {
+    purpose: Purpose<'a>,
     procedures: Vec<Address>,
 }
 
-impl Bodies {
+impl Bodies<'_> {
     fn rules(&self, this: &mut Compiler<'_>, rules: &[Rule], with_events: bool) {
         let candidates = rules.iter().map(|rule| (rule, this.core.terms.conjuncts(rule.guard))).collect();
         self.index(this, candidates, with_events, INDEX_DEPTH);
@@ -186,6 +186,10 @@ impl Bodies {
         for stmt in block {
             match stmt {
                 &Stmt::Assign(slot, value) => {
+                    if matches!(self.purpose, Purpose::Survey(watched) if watched[index_of(slot)]) {
+                        let from = this.value(value);
+                        this.code.emit(Op::Note { slot: index_of(slot) as u32, from });
+                    }
                     this.assign(this.layout.field(slot), value);
                     this.code.wrote(signature(slot));
                 }
@@ -204,12 +208,8 @@ impl Bodies {
                     this.code.emit(Op::Call { target: self.procedures[index_of(procedure)] });
                     this.code.wrote(Signature::MAX);
                 }
-                &Stmt::Mark(mark) => match (self.purpose, &this.core.marks[mark].kind) {
-                    (Purpose::Check, _) => this.code.emit(Op::Mark { mark }),
-                    (Purpose::CheckWithoutGuesses, MarkKind::Guess { .. }) => this.code.emit(Op::Abandon),
-                    _ => {}
-                },
-                Stmt::Output(_) => {}
+                &Stmt::Mark(mark) if self.purpose == Purpose::Check => this.code.emit(Op::Mark { mark }),
+                Stmt::Mark(_) | Stmt::Output(_) => {}
             }
         }
     }

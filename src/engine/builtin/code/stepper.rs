@@ -14,16 +14,21 @@ pub struct Stepper<'a> {
     next_layer: Vec<u64>,
     /// An earlier layer. If it comes again, settling can go on forever.
     landmark: Vec<u64>,
+    /// The most work that the steps of one state may take.
+    allowance: u64,
+    /// The most settle rules that a step has applied, or would have.
+    pub microsteps: u32,
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(program: &'a Program<'a>, watch: &'a Watch<'a>) -> Self {
-        let machine = Machine::new(program, watch);
-        Stepper { program, machine, layer: Vec::new(), next_layer: Vec::new(), landmark: Vec::new() }
+    pub fn new(program: &'a Program<'a>, watch: &'a Watch<'a>, allowance: u64) -> Self {
+        let (machine, (layer, next_layer, landmark)) = (Machine::new(program, watch), Default::default());
+        Stepper { program, machine, layer, next_layer, landmark, allowance, microsteps: 0 }
     }
 
     pub fn start(&mut self, results: &mut Vec<u64>) -> Result<(), Undecided> {
         let Program { core, layout, entries, .. } = self.program;
+        self.machine.most_work = self.allowance;
         self.machine.load(&[]);
         match core.start {
             Some(_) => self.apply(entries.start, results).map(drop),
@@ -34,6 +39,7 @@ impl<'a> Stepper<'a> {
     /// Appends the state's successors, evaluates the atoms in it, and tells whether it is stuck.
     pub fn expand(&mut self, state: &[u64], results: &mut Vec<u64>) -> Result<bool, Undecided> {
         let Program { layout, entries, atoms, .. } = self.program;
+        self.machine.most_work = self.machine.work.saturating_add(self.allowance);
         self.machine.load(state);
         let stuck = !self.apply(entries.rules, results)?;
         if self.program.core.settling.is_some() && (stuck || *atoms > 0) {
@@ -61,7 +67,7 @@ impl<'a> Stepper<'a> {
         self.layer.clear();
         self.landmark.clear();
         let enabled = self.machine.run(entry, width, &mut self.layer)?;
-        let mut applied = 0;
+        let mut applied = 0u32;
         while !self.layer.is_empty() {
             self.next_layer.clear();
             let mut branched = false;
@@ -71,7 +77,10 @@ impl<'a> Stepper<'a> {
                 self.machine.load(frame);
                 if !self.machine.run(entries.settle, width, &mut self.next_layer)? {
                     append(results, &frame[..layout.event_end]);
-                } else if check_only {
+                    continue;
+                }
+                self.microsteps = self.microsteps.max(applied.saturating_add(1));
+                if check_only {
                     // The rule is one too many, so nothing that it would do counts.
                     self.machine.errors.truncate(errors);
                     self.machine.fail(settling.error);

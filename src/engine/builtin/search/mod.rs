@@ -5,8 +5,10 @@
 //! number of threads nor the size of the ranges shows in the graph.
 
 mod graph;
+mod patience;
 mod scout;
 mod store;
+pub mod survey;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -16,6 +18,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::graph::Edges;
 pub use self::graph::{Graph, path_along};
+use self::patience::Patience;
 use self::scout::{OVERLAP, Scout};
 use self::store::Store;
 pub use self::store::{ABSENT, CAPACITY, StateId};
@@ -48,6 +51,7 @@ pub struct Search<'a> {
     /// Successors per state, of late.
     branching: usize,
     next_report: usize,
+    patience: Patience<'a>,
     pub transitions: u64,
     /// Stuck states where the first atom is false, if the program tells events apart.
     pub deadlocks: u64,
@@ -75,6 +79,7 @@ impl<'a> Search<'a> {
             overflowed: false,
             branching: 1,
             next_report: STATES_PER_REPORT,
+            patience: Patience::new(&program.core.about.outlook, &watch.budget),
             transitions: 0,
             deadlocks: 0,
         }
@@ -84,7 +89,7 @@ impl<'a> Search<'a> {
     pub fn run(&mut self, pause: usize) -> Result<bool, Undecided> {
         if self.scouts.is_empty() {
             self.watch.in_time()?;
-            self.scouts.push(Scout::new(self.program, self.watch));
+            self.scouts.push(Scout::new(self.program, self.watch, self.patience.for_one_state()));
             let outcome = self.scouts[0].start(&self.graph.store);
             self.graph.errors.extend(self.scouts[0].errors.drain(..));
             let outcome = outcome.and_then(|()| self.admit(0));
@@ -92,7 +97,8 @@ impl<'a> Search<'a> {
             outcome?;
         }
         while self.graph.expanded < self.graph.store.count().min(pause) {
-            self.advance(self.graph.store.count().min(pause))?;
+            let review = self.patience.review(&self.graph)?;
+            self.advance(self.graph.store.count().min(pause).min(review))?;
             if self.graph.expanded >= self.next_report {
                 self.next_report = self.graph.expanded + STATES_PER_REPORT;
                 self.watch.budget.progress.inspect(|report| report(self.graph.store.count() as u64));
@@ -135,7 +141,7 @@ impl<'a> Search<'a> {
             length = length.min((end - first).div_ceil(2 * pool.current_num_threads()));
             ranges = (end - first).div_ceil(length).min(RANGES_PER_THREAD * pool.current_num_threads());
             while self.scouts.len() < ranges {
-                self.scouts.push(Scout::new(self.program, self.watch));
+                self.scouts.push(Scout::new(self.program, self.watch, self.patience.for_one_state()));
             }
             let scouts = self.scouts[..ranges].par_iter_mut().with_max_len(1).enumerate();
             pool.install(|| scouts.for_each(|(number, scout)| scout.expand(store, range(number, length))));
@@ -195,6 +201,7 @@ impl<'a> Search<'a> {
         }
         graph.labels.extend_from_slice(&scout.labels);
         graph.expanded += scout.ends.len();
+        self.patience.spent += scout.work;
         self.branching = scout.targets.len() / scout.ends.len().max(1) + 1;
         if self.program.layout.event_end > self.program.layout.state_end {
             self.transitions += scout.transitions;

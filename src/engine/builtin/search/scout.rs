@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::store::{ABSENT, StateId, Store};
+use super::store::{ABSENT, LOOKUP_WORK, StateId, Store};
 use crate::engine::Undecided;
 use crate::engine::builtin::code::{Program, Stepper};
 use crate::engine::builtin::watch::Watch;
@@ -39,15 +39,17 @@ pub struct Scout<'a> {
     /// If the program tells events apart, how many distinct steps these states have.
     pub transitions: u64,
     pub stuck: Vec<StateId>,
+    /// What expanding these states took.
+    pub work: u64,
     pub outcome: Result<(), Undecided>,
 }
 
 impl<'a> Scout<'a> {
-    pub fn new(program: &'a Program<'a>, watch: &'a Watch<'a>) -> Self {
+    pub fn new(program: &'a Program<'a>, watch: &'a Watch<'a>, allowance: u64) -> Self {
         Scout {
             program,
             watch,
-            stepper: Stepper::new(program, watch),
+            stepper: Stepper::new(program, watch, allowance),
             results: Vec::new(),
             tags: Vec::new(),
             ends: Vec::new(),
@@ -57,6 +59,7 @@ impl<'a> Scout<'a> {
             errors: Vec::new(),
             transitions: 0,
             stuck: Vec::new(),
+            work: 0,
             outcome: Ok(()),
         }
     }
@@ -88,8 +91,10 @@ impl<'a> Scout<'a> {
     /// Expands the first states of the range: all, unless they have too many successors or `outcome` fails.
     pub fn expand(&mut self, store: &Store, states: Range<StateId>) {
         self.clear();
-        let first = states.start;
+        let (first, before) = (states.start, self.stepper.machine.work);
         self.outcome = self.step(store, states);
+        self.work =
+            self.stepper.machine.work - before + LOOKUP_WORK * self.ends.last().map_or(0, |&end| end as u64);
         if let Err(reason) = self.look_up(store, first) {
             self.clear();
             self.outcome = Err(reason);

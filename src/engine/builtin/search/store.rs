@@ -11,6 +11,9 @@ pub const ABSENT: StateId = StateId::MAX;
 /// How many states can be numbered.
 pub const CAPACITY: usize = 3 << 30;
 
+/// What looking a state up costs, in instructions.
+pub const LOOKUP_WORK: u64 = 16;
+
 pub struct Store {
     width: usize,
     words: Vec<u64>,

@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::codes;
 use super::script::Dialect;
+use super::scxml::xml::undecodable;
 use super::tree::{Action, ActionKind, Chart, Descriptor, StateId, Transition};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::ir::LocationKind;
@@ -24,7 +25,7 @@ pub fn is_bhm(text: &str) -> bool {
 }
 
 pub fn read(title: &str, file: FileId, text: &str, diagnostics: &mut Diagnostics) -> Chart {
-    let mut chart = Chart::default();
+    let mut chart = Chart { has_plain_events: true, ..Chart::default() };
     let session = chart.add_session(title, Span::new(file, 0..0), Dialect::Unstated);
     let root = chart.sessions[session].root;
     let headings = headings(text);
@@ -46,6 +47,11 @@ pub fn read(title: &str, file: FileId, text: &str, diagnostics: &mut Diagnostics
             diagnostics.push(malformed(span, missing.unwrap_or(0)));
             continue;
         };
+        if let Some((.., damaged)) =
+            record.iter().find(|(.., field)| field.text.contains(char::REPLACEMENT_CHARACTER))
+        {
+            diagnostics.push(undecodable(damaged.span));
+        }
         let (source, target) = (state(&mut chart, source), state(&mut chart, target));
         let present = |field: &Field| (&*field.text != "null").then(|| field.text.clone());
         let emit = present(output).map(|name| Action { span: output.span, kind: ActionKind::Output(name) });

@@ -7,6 +7,7 @@ mod script;
 mod scxml;
 mod time;
 mod tree;
+mod warnings;
 
 use std::path::PathBuf;
 

@@ -24,6 +24,11 @@ impl Duration {
         text.parse().or_else(|_| format!("{text}ms").parse()).ok()
     }
 
+    /// The time that a word such as `+10ms` lets pass in a simulation.
+    pub(super) fn of_pause(word: &str) -> Option<Duration> {
+        Duration::of_delay(word.strip_prefix('+')?)
+    }
+
     /// The longest time that both are multiples of.
     pub(super) fn common(self, other: Duration) -> Duration {
         match other.microseconds {

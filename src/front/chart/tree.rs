@@ -24,6 +24,8 @@ pub struct Chart {
     pub transitions: Arena<Transition>,
     pub invokes: Arena<Invoke>,
     pub vocabulary: Vocabulary,
+    /// An event's name is one piece of text: its dots divide nothing, and `done` and `error` are not special.
+    pub has_plain_events: bool,
     /// The events that the chart raises or sends to itself under a fixed name.
     pub produced: IndexSet<(SessionId, Rc<str>)>,
 }
@@ -93,11 +95,6 @@ impl Descriptor {
     pub fn parse(text: &str) -> Self {
         let prefix = text.strip_suffix(".*").unwrap_or(text).trim_end_matches('.');
         Descriptor { prefix: if prefix == "*" { "" } else { prefix }.into(), wildcard: text.ends_with('*') }
-    }
-
-    /// The prefix of every descriptor that matches an event.
-    pub fn matching(name: &str) -> impl Iterator<Item = &str> {
-        ["", name].into_iter().chain(name.match_indices('.').map(|(index, _)| &name[..index]))
     }
 }
 
@@ -252,6 +249,12 @@ impl Chart {
             None => {}
         }
         id
+    }
+
+    /// The prefix of every descriptor that matches an event.
+    pub fn matching<'n>(&self, name: &'n str) -> impl Iterator<Item = &'n str> + use<'n> {
+        let divisible = if self.has_plain_events { "" } else { name };
+        ["", name].into_iter().chain(divisible.match_indices('.').map(|(index, _)| &name[..index]))
     }
 
     /// Whether `inner` is `outer` or lies inside it. Both are of one session.

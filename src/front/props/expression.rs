@@ -7,6 +7,7 @@ use super::resolver::{Resolved, Resolver, all};
 use super::term::{Expectation, Proviso, Term, Typed, alike, unbounded};
 use super::tree::{Infix, Kind, Node};
 use crate::diagnostic::Diagnostic;
+use crate::front::syntax::MAX_NESTING;
 use crate::ir::{Binary, Shape, Type, Unary, Value};
 
 impl<'a> Resolver<'a> {
@@ -52,7 +53,7 @@ impl<'a> Resolver<'a> {
     /// comparison should say what it is.
     pub fn is_literal(&self, node: &Node) -> bool {
         let expansions = std::iter::successors(Some(node), |node| Some(self.definition(node)?.1));
-        let node = expansions.take(self.script.definitions.len() + 1).last().unwrap_or(node);
+        let node = expansions.take(MAX_NESTING).last().unwrap_or(node);
         match &node.kind {
             Kind::Name(name) | Kind::Quoted(name) => !self.names.is_declared(name),
             kind => matches!(kind, Kind::Number(_) | Kind::Set | Kind::Sequence | Kind::Tuple),

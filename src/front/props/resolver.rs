@@ -19,6 +19,9 @@ use crate::source::{Sources, Span};
 /// The most operators and operands in one property, once definitions and step bounds are written out.
 const MAX_SIZE: usize = 200_000;
 
+/// Each definition in a long chain could fail anew, at the cost of the whole chain.
+const MAX_BAD_DEFINITIONS: usize = 100;
+
 pub type Resolved<T> = Result<T, Reported>;
 
 /// Appends the script's properties and fairness conditions to the model's.
@@ -39,7 +42,7 @@ pub fn resolve(
         diagnostics,
         setting: Setting::Fairness,
         whole: Span::NONE,
-        expanding: Vec::new(),
+        expanding: IndexSet::new(),
         used: IndexSet::new(),
         depth: 0,
         size: 0,
@@ -49,7 +52,8 @@ pub fn resolve(
     let fairness: Vec<_> = script.fairness.iter().map(|node| resolver.fairness(node)).collect();
     let doubts: Vec<_> = fairness.iter().flatten().flatten().copied().collect();
     let properties: Vec<_> = script.statements.iter().map(|it| resolver.property(it, &doubts)).collect();
-    let definitions: Vec<_> = script.definitions.keys().map(|name| resolver.check_definition(name)).collect();
+    let checked = script.definitions.keys().map(|name| resolver.check_definition(name));
+    let definitions: Vec<_> = checked.filter(Result::is_err).take(MAX_BAD_DEFINITIONS).collect();
     all(fairness).and(all(definitions))?;
     model.properties.extend(all(properties)?);
     Ok(())
@@ -70,7 +74,7 @@ pub struct Resolver<'a> {
     /// The statement at hand.
     whole: Span,
     /// The definitions that are being written out, outermost first.
-    expanding: Vec<&'a str>,
+    expanding: IndexSet<&'a str>,
     used: IndexSet<&'a str>,
     depth: usize,
     size: usize,
@@ -123,14 +127,14 @@ impl<'a> Resolver<'a> {
         self.depth += 1;
         let result = match self.definition(node) {
             None => resolve(self, node),
-            Some((name, _)) if self.expanding.contains(&name) => self.fail(self.error(
+            Some((name, _)) if self.expanding.contains(name) => self.fail(self.error(
                 codes::CIRCULAR,
                 node.span,
                 format!("`{name}` is defined in terms of itself"),
             )),
             Some((name, body)) => {
                 self.used.insert(name);
-                self.expanding.push(name);
+                self.expanding.insert(name);
                 let result = self.enter(body, resolve);
                 self.expanding.pop();
                 result

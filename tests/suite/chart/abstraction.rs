@@ -57,7 +57,12 @@ const WRITER: &str = r#"
 #[test]
 fn what_an_action_may_write_becomes_unknown() {
     let formulas = ["G x = 0", "G y = 0"];
-    assert_eq!(verdicts(&chart(WRITER), &["--inputs", "read"], &formulas), ["unknown", "holds"]);
+    assert_eq!(verdicts(&chart(WRITER), &["--inputs", "read"], &formulas), ["unknown", "unknown"]);
+    let query = hosted(WRITER, "host \"sensor\" := unknown");
+    assert_eq!(
+        verdicts(&query, &[&HOSTS[..], &["--inputs", "read"]].concat(), &formulas),
+        ["unknown", "holds"]
+    );
     assert_eq!(verdicts(&chart(WRITER), &["--inputs", "call"], &formulas), ["unknown", "unknown"]);
     let sandbox = hosted(WRITER, "host \"sensor()\" := any 0..3\nhost \"update()\" := y = x");
     assert_eq!(verdicts(&sandbox, &HOSTS, &["G y <= 3", "G y < 3"]), ["holds", "fails"]);
@@ -69,6 +74,7 @@ fn a_store_under_an_unknown_condition_is_unknown() {
         "if (_event.data) x = 1",
         "while (_event.data) { x = y; y = 1 }",
         "(function () { if (_event.data) return; x = 1 })()",
+        "(function () { var seen = 0; _event.data.forEach(function () { seen = 1 }); x = seen })()",
     ] {
         let body = format!(
             r#"<datamodel><data id="x" expr="0"/><data id="y" expr="0"/><data id="z" expr="0"/></datamodel>
@@ -98,6 +104,94 @@ fn what_comes_with_an_input_is_one_value_throughout_its_step() {
 fn host_code_may_fail_where_the_chart_listens_for_that() {
     let body = r#"<state id="s"><onentry><script>start()</script></onentry><transition event="error.execution" target="failed"/></state><state id="failed"/>"#;
     assert_eq!(verdicts(&chart(body), &[], &["In(s)", "In(failed)"]), ["unknown", "unknown"]);
+}
+
+/// A chart that does this on `go`, with the data `x` and `y`.
+fn acting(datamodel: &str, actions: &str) -> Sandbox {
+    let text = format!(
+        r#"<scxml datamodel="{datamodel}"><datamodel><data id="x" expr="0"/><data id="y" expr="0"/></datamodel>
+           <state id="a"><transition event="go" target="b">{actions}</transition></state>
+           <state id="b"><transition event="next" target="c"/></state><state id="c"/></scxml>"#
+    );
+    Sandbox::with("chart.scxml", text)
+}
+
+#[test]
+fn host_code_that_fails_skips_the_rest_of_its_block() {
+    let formulas = ["X In(c)", "G !In(c)"];
+    for action in ["<script>beep()</script>", r#"<log expr="typo"/>"#, r#"<log expr="_event.data.text"/>"#] {
+        let actions = format!(r#"{action}<raise event="next"/>"#);
+        assert_eq!(
+            verdicts(&acting("ecmascript", &actions), &[], &formulas),
+            ["unknown", "fails"],
+            "{action}"
+        );
+        assert_eq!(verdicts(&acting("cplusplus", &actions), &[], &formulas), ["holds", "fails"], "{action}");
+    }
+    let script = acting("ecmascript", "<script>y = 1; var got = _event.data.text; x = 1</script>");
+    assert_eq!(verdicts(&script, &[], &["X y = 1", "X x = 1", "G x = 0"]), ["holds", "unknown", "fails"]);
+}
+
+#[test]
+fn a_wildcard_hears_the_errors_of_the_host() {
+    for action in ["<script>start()</script>", r#"<send event="hello" target="https://example.org/"/>"#] {
+        let body = format!(
+            r#"<state id="s"><onentry>{action}</onentry><transition event="*" target="caught"/></state><state id="caught"/>"#
+        );
+        assert_eq!(
+            verdicts(&chart(&body), &["--closed"], &["In(s)", "In(caught)"]),
+            ["unknown", "fails"],
+            "{action}"
+        );
+    }
+}
+
+#[test]
+fn a_log_changes_no_data() {
+    assert_eq!(verdicts(&acting("ecmascript", r#"<log expr="now()"/>"#), &[], &["G x = 0"]), ["holds"]);
+}
+
+#[test]
+fn a_function_that_the_host_is_given_may_run_at_any_time() {
+    let actions = r#"<script>setTimeout(function () { x = 5 }, 10)</script><script>x = 0; y = 0</script>"#;
+    let formulas = ["G (In(b) & y = 0 -> x = 0)", "x = 0"];
+    assert_eq!(verdicts(&acting("cplusplus", actions), &[], &formulas), ["unknown", "unknown"]);
+}
+
+#[test]
+fn another_language_is_not_read_as_ecmascript_where_it_differs() {
+    for (language, script) in
+        [("lua", "if (y == 1) then\n x = 1\n end"), ("python", "x, y = 1, 0"), ("python", "x = [0, 1][-1]")]
+    {
+        let sandbox = acting(language, &format!("<script>{script}</script>"));
+        assert_eq!(verdicts(&sandbox, &[], &["X x = 1", "X x != 1"]), ["unknown", "unknown"], "{script}");
+    }
+}
+
+#[test]
+fn the_data_of_an_error_is_the_interpreters() {
+    let body = r#"<state id="s"><onentry><script>throw 1</script></onentry>
+        <transition event="error" cond="_event.data" target="told"/></state><state id="told"/>"#;
+    assert_eq!(verdicts(&chart(body), &[], &["In(s)"]), ["unknown"]);
+}
+
+#[test]
+fn in_a_host_line_equals_assigns_only_for_a_statement() {
+    let actions =
+        r#"<script>fill()</script><if cond="isFull()"><assign location="y" expr="isFull() ? 1 : 2"/></if>"#;
+    let sandbox = acting("ecmascript", actions)
+        .file("host.props", "host \"fill\" := x = 3\nhost \"isFull\" := x = 3 & y = 0");
+    assert_eq!(verdicts(&sandbox, &HOSTS, &["X (x = 3 & y = 1)"]), ["holds"]);
+}
+
+#[test]
+fn a_guess_names_all_that_it_may_rest_on() {
+    let body = r#"<datamodel><data id="x" expr="0"/></datamodel>
+        <state id="a"><transition event="go" cond="early()"/><transition event="one"><assign location="x" expr="_event.data"/></transition>
+          <transition event="two" target="b"><assign location="x" expr="Math.random()"/></transition></state>
+        <state id="b"><transition event="go" cond="x == 1" target="a"/></state>"#;
+    let reason = run(&chart(body), "check", &["--json"]).json()["properties"][0]["reason"].to_string();
+    assert!(reason.contains("Math.random()") && !reason.contains("early"), "{reason}");
 }
 
 #[test]

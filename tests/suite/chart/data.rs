@@ -59,6 +59,7 @@ fn statements_mean_what_they_do_in_ecmascript() {
         ("{ const twice = x => 2 * x; let n = 4; r = twice(n) }", json!([8, 8, 8])),
         ("{ let a = {v: 1}, b = a; b.v = n; r = a.v }", json!([-7, 0, 3])),
         ("try { r = 1; if (n) throw 0; r = 2 } catch (e) { r *= 5 }", json!([5, 2, 5])),
+        ("r = 0; [1, 2].forEach((item, index) => { r += item * n + index })", json!([-20, 1, 10])),
         ("r = n; r = r++ + ++r", json!([-12, 2, 8])),
     ] {
         assert_eq!(json!(results(script)), expected, "{script}");
@@ -121,6 +122,32 @@ fn a_failure_stops_its_block_and_no_other() {
            </state><state id="b"/>"#,
     );
     assert_eq!(configurations(&sandbox, &[]), ["b"]);
+}
+
+/// Appendix D asks the condition once for each atomic state that has found no transition of its own.
+#[test]
+fn a_condition_fails_once_for_each_state_that_asks_it() {
+    let sandbox = chart(
+        r#"<datamodel><data id="o"/><data id="errors" expr="0"/></datamodel>
+           <parallel><transition event="go" cond="o.x"/><transition event="error"><script>errors++</script></transition>
+             <state/><state><parallel><state/><state><state id="a"><transition event="go" target="b"/></state><state id="b"/></state></parallel></state>
+           </parallel>"#,
+    );
+    let errors: Vec<_> =
+        steps(&sandbox, &["go", "go"]).iter().map(|step| step["state"]["errors"].clone()).collect();
+    assert_eq!(json!(errors), json!([0, 2, 5]));
+}
+
+#[test]
+fn an_eventless_condition_that_fails_is_asked_for_ever() {
+    let sandbox = chart(
+        r#"<datamodel><data id="o"/></datamodel><state id="a"><transition cond="o.x" target="b"/></state><state id="b"/>"#,
+    );
+    assert_eq!(
+        run(&sandbox, "check", &["--closed", "--json", "--invariant", "!In(b)"]).exits(1).json()["errors"][0]
+            ["kind"],
+        "fault"
+    );
 }
 
 #[test]

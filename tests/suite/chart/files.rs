@@ -24,9 +24,30 @@ fn encodings_make_no_difference() {
         marked,
         declared("UTF-16").into_bytes(),
         format!("\n\n{}", declared("UTF-8")).into_bytes(),
+        format!("<!-- a licence -->\n{}", declared("UTF-8")).into_bytes(),
     ] {
         assert_is_switch(Sandbox::with("chart.scxml", bytes));
     }
+}
+
+#[test]
+fn bytes_that_are_not_text_are_refused_only_in_a_name() {
+    let latin = |text: String| -> Vec<u8> { text.chars().map(|character| character as u8).collect() };
+    assert!(
+        run(&Sandbox::with("chart.scxml", latin(document(SWITCH))), "scxml", &[])
+            .exits(2)
+            .stderr
+            .contains("UTF-8")
+    );
+    run(&Sandbox::with("chart.scxml", latin(document("<!-- é --><state/>"))), "scxml", &[]).exits(0);
+}
+
+#[test]
+fn a_cycle_is_named_however_its_paths_are_spelt() {
+    let part =
+        r#"<state><xi:include xmlns:xi="http://www.w3.org/2001/XInclude" href="../parts/a.xml"/></state>"#;
+    let sandbox = chart(r#"<state src="parts/a.xml"/>"#).file("parts/a.xml", part);
+    assert!(run(&sandbox, "scxml", &[]).exits(2).stderr.contains("include each other"));
 }
 
 #[test]
@@ -100,9 +121,40 @@ fn input_past_a_limit_is_refused() {
     let deep = format!("{}{}", "<state>".repeat(2000), "</state>".repeat(2000));
     let brackets =
         format!(r#"<state><transition cond="{}1{}"/></state>"#, "(".repeat(2000), ")".repeat(2000));
-    for body in [deep, brackets] {
-        assert!(run(&chart(&body), "scxml", &[]).exits(2).stderr.contains("F002"));
+    let on_entry = |actions: String| format!("<state><onentry>{actions}</onentry></state>");
+    let script = |code: String| on_entry(format!("<script>{code}</script>"));
+    let bodies = [
+        deep,
+        brackets,
+        script("x + ".repeat(6000) + "1"),
+        script("if (x) x = 1; else ".repeat(2000) + "x = 0"),
+        script(format!("{}x{}", "(".repeat(20), format!("{})", " + x".repeat(1000)).repeat(20))),
+        on_entry(format!(r#"<if cond="x">{}</if>"#, r#"<elseif cond="x"/>"#.repeat(2000))),
+        on_entry(r#"<foreach array="[1, 2, 3]" item="x">"#.repeat(30) + &"</foreach>".repeat(30)),
+        "<state/>".repeat(1_000_001),
+    ];
+    let entity = |value: String| {
+        format!(r#"<!DOCTYPE scxml [<!ENTITY e "{value}">]><scxml>{}</scxml>"#, "&e;".repeat(5000))
+    };
+    let entities = [entity("x".repeat(100_000)), entity("<state/>".repeat(1000))];
+    for text in bodies.iter().map(|body| document(body)).chain(entities) {
+        assert!(
+            run(&Sandbox::with("chart.scxml", &text), "scxml", &[]).stderr.contains("F002"),
+            "{}",
+            &text[..200]
+        );
     }
+}
+
+#[test]
+fn long_lists_and_scripts_are_within_the_limits() {
+    let code =
+        format!("var x = 0; var all = [{}]\n{}", "1, ".repeat(6000), "if (x) { x = 1 }\n".repeat(3000));
+    let text = format!(
+        r#"<!DOCTYPE scxml [<!ENTITY name "é">]><scxml><script>{code}</script>{}</scxml>"#,
+        SWITCH.replace('é', "&name;")
+    );
+    assert_is_switch(Sandbox::with("chart.scxml", text));
 }
 
 #[test]
@@ -139,4 +191,16 @@ fn a_behavioural_model_has_outputs() {
     let sandbox =
         Sandbox::with("m.bhm", "Src State: A - Inp Ev Trans: ask - Out Ev Trans: reply - Dest State: A\n");
     assert_eq!(sandbox.run(&["check", "m.bhm", "--json", "--ltl", "X G event(reply)"]).verdicts(), ["holds"]);
+}
+
+#[test]
+fn a_behavioural_model_has_no_special_event_names() {
+    let record = |event, target| {
+        format!("Src State: A - Inp Ev Trans: {event} - Out Ev Trans: null - Dest State: {target}\n")
+    };
+    let sandbox =
+        Sandbox::with("m.bhm", [record("v1", "B"), record("v1.5", "C"), record("error", "D")].concat());
+    let outcome =
+        sandbox.run(&["check", "m.bhm", "--json", "--invariant", "!In(C)", "--invariant", "!In(D)"]);
+    assert_eq!(outcome.verdicts(), ["fails", "fails"]);
 }

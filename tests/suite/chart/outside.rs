@@ -126,7 +126,7 @@ fn outside_charts_get_verdicts() {
     let cases: [(&str, &[&str], &str, &str); 4] = [
         (
             "qt+qtscxml/trafficlight-common/statemachine.scxml",
-            &["--input-gap", "2s"],
+            &["--input-gap", "1s"],
             "G (In(red) -> X !In(green))",
             "G F In(green)",
         ),

@@ -1,8 +1,10 @@
 //! Seeded random charts must run as the W3C's algorithm says, action by action.
 
 use fastrand::Rng;
+use serde_json::{Value, json};
 
 use super::algorithm::{Action, Chart, Condition, Interpreter, Kind, MODULUS, State, Transition};
+use crate::support::Sandbox;
 
 const INPUTS: [&str; 3] = ["a", "b", "b.c"];
 
@@ -53,6 +55,26 @@ fn targets(chart: &Chart, random: &mut Rng, among: &[usize]) -> Vec<usize> {
     if apart && chart.states[common].kind == Kind::Parallel { vec![a, b] } else { vec![a] }
 }
 
+/// Whether SCION follows the algorithm on a transition: it stays in its region, goes to no history from
+/// inside, and does not depend on the order of actions, which SCION runs in an order of its own.
+fn is_portable(chart: &Chart, transition: &Transition) -> bool {
+    let region = |state: usize| {
+        let is_region = |&it: &usize| {
+            chart.states[it].parent.is_some_and(|parent| chart.states[parent].kind == Kind::Parallel)
+        };
+        std::iter::once(state).chain(chart.ancestors(state)).find(is_region).unwrap_or(0)
+    };
+    let (source, home) = (transition.source, region(transition.source));
+    !matches!(transition.condition, Some(Condition::TraceIsMultiple(_)))
+        && transition.targets.iter().all(|&target| {
+            let is_own_history = chart.is_history(target)
+                && chart.states[target]
+                    .parent
+                    .is_some_and(|parent| parent == source || chart.is_inside(source, parent));
+            source != home && chart.is_inside(target, home) && !is_own_history
+        })
+}
+
 fn generate(random: &mut Rng) -> Chart {
     let mut chart = Chart { states: Vec::new(), transitions: Vec::new() };
     grow(&mut chart, random, Kind::State, None, 0);
@@ -79,9 +101,16 @@ fn generate(random: &mut Rng) -> Chart {
                 around[random.usize(..around.len()).max(random.usize(..2)).min(around.len() - 1)
                     * random.usize(..2)],
             );
-            // The algorithm re-enters states that it has not exited if a history is reached from well inside its parent.
+            // The algorithm may enter a region twice if a history is reached from a `<parallel>` inside its parent.
             among.retain(|&it| {
-                !chart.is_history(it) || !chart.is_inside(id, chart.states[it].parent.unwrap())
+                let parent = chart.states[it].parent.unwrap();
+                let mut between = around
+                    .iter()
+                    .chain([&id])
+                    .filter(|&&state| state == parent || chart.is_inside(state, parent));
+                !chart.is_history(it)
+                    || !chart.is_inside(id, parent)
+                    || between.all(|&state| chart.states[state].kind == Kind::State)
             });
             let event = match random.u8(..16) {
                 0 => None,
@@ -173,33 +202,76 @@ fn print(chart: &Chart, id: usize) -> String {
     format!("\n<{tag} id=\"s{id}\"><onentry>{on_entry}</onentry><onexit>{on_exit}</onexit>{body}</{tag}>")
 }
 
+fn seeds() -> u64 {
+    std::env::var("SPECTRANS_SEEDS").map_or(100, |count| count.parse().unwrap())
+}
+
+/// The active atomic states, and `trace`.
+type Observation = (String, i64);
+
+/// Some events after each of which the chart settles, and what the algorithm gives at the start and after each.
+fn walk(chart: &Chart, random: &mut Rng) -> Option<(Vec<&'static str>, Vec<Observation>)> {
+    let settles = |oracle: &Interpreter| INPUTS.iter().all(|event| oracle.clone().send(event).is_some());
+    let mut oracle = Interpreter::start(chart).filter(settles)?;
+    let (mut events, mut expected) = (Vec::new(), vec![(ids(&oracle.atomic()), oracle.trace)]);
+    for event in (0..16).map(|_| INPUTS[random.usize(..3)]) {
+        if oracle.send(event).is_none() || !settles(&oracle) {
+            break;
+        }
+        events.push(event);
+        expected.push((ids(&oracle.atomic()), oracle.trace));
+    }
+    Some((events, expected))
+}
+
+fn simulate(text: &str, events: &[&str]) -> Vec<Observation> {
+    let observed = |step: &Value| (super::names(&step["active"]), step["state"]["trace"].as_i64().unwrap());
+    super::steps(&super::chart(text), &[&["--closed"], events].concat()).iter().map(observed).collect()
+}
+
 #[test]
 fn random_charts_follow_the_algorithm() {
-    let seeds = std::env::var("SPECTRANS_SEEDS").map_or(100, |count| count.parse().unwrap());
     let mut compared = 0;
-    for seed in 0..seeds {
+    for seed in 0..seeds() {
         let mut random = Rng::with_seed(seed);
         let chart = generate(&mut random);
-        let settles = |oracle: &Interpreter| INPUTS.iter().all(|event| oracle.clone().send(event).is_some());
-        let Some(mut oracle) = Interpreter::start(&chart).filter(settles) else { continue };
-        let (mut events, mut expected) = (Vec::new(), vec![(ids(&oracle.atomic()), oracle.trace)]);
-        for event in (0..16).map(|_| INPUTS[random.usize(..3)]) {
-            if oracle.send(event).is_none() || !settles(&oracle) {
-                break;
-            }
-            events.push(event);
-            expected.push((ids(&oracle.atomic()), oracle.trace));
-        }
+        let Some((events, expected)) = walk(&chart, &mut random) else { continue };
         let text = print(&chart, 0);
-        let observed = |step: &serde_json::Value| {
-            (super::names(&step["active"]), step["state"]["trace"].as_i64().unwrap())
-        };
-        let found: Vec<_> = super::steps(&super::chart(&text), &[&["--closed"], &events[..]].concat())
-            .iter()
-            .map(observed)
-            .collect();
-        assert_eq!(found, expected, "seed {seed}, events {events:?}\n{text}");
+        assert_eq!(simulate(&text, &events), expected, "seed {seed}, events {events:?}\n{text}");
         compared += events.len();
     }
-    assert!(compared > 3 * seeds as usize, "only {compared} steps were compared");
+    assert!(compared > 3 * seeds() as usize, "only {compared} steps were compared");
+}
+
+#[test]
+#[ignore = "needs Node.js, and SPECTRANS_SCION set to a node_modules folder with @scion-scxml/scxml"]
+fn random_charts_run_the_same_in_scion() {
+    let mut sandbox = Sandbox::with("run.js", include_str!("../testgen/run_scion.js"));
+    let mut folders = Vec::new();
+    for seed in 0..seeds() {
+        let mut random = Rng::with_seed(seed);
+        let mut chart = generate(&mut random);
+        chart.transitions = chart.transitions.iter().filter(|it| is_portable(&chart, it)).cloned().collect();
+        let Some((events, _)) = walk(&chart, &mut random) else { continue };
+        let blanks = ["event", "cond", "target"].map(|name| format!(" {name}=\"\""));
+        let text = blanks.iter().fold(print(&chart, 0), |text, blank| text.replace(blank, ""));
+        let found = simulate(&text, &events);
+        let active = |step: usize| Vec::from_iter(found[step].0.split(' '));
+        let step = |(index, name)| json!({"event": {"name": name}, "nextConfiguration": active(index + 1)});
+        let steps = Vec::from_iter(events.iter().enumerate().map(step));
+        let script = json!({"initialConfiguration": active(0), "events": steps});
+        sandbox = sandbox
+            .file(&format!("{seed}/chart.scxml"), super::document(&text))
+            .file(&format!("{seed}/run.json"), script.to_string());
+        folders.push(seed.to_string());
+    }
+    let modules = std::env::var_os("SPECTRANS_SCION").expect("SPECTRANS_SCION should be set");
+    let output =
+        sandbox.command("node").env("NODE_PATH", modules).arg("run.js").args(&folders).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        report.ends_with(&format!("{} passed, 0 failed\n", folders.len())),
+        "{report}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }

@@ -159,3 +159,24 @@ fn an_input_can_wake_an_eventless_transition_that_reads_the_event() {
     assert_eq!(configurations(&sandbox, &["nudge", "poke"]), ["a", "a", "b"]);
     assert_eq!(verdicts(&sandbox, &["--inputs", "nudge,poke"], &["X In(b)"]), ["holds"]);
 }
+
+#[test]
+fn a_property_may_name_an_input_that_the_options_leave_out() {
+    let sandbox = chart(r#"<state id="a"><transition event="go stop" target="b"/></state><state id="b"/>"#);
+    assert_eq!(
+        verdicts(&sandbox, &["--inputs", "go"], &["G !event(stop)", "G !event(go)"]),
+        ["holds", "fails"]
+    );
+}
+
+/// Appendix D takes the domain from the states that the history leads to, and enters from the history's parent.
+#[test]
+fn a_history_that_leads_back_into_a_state_does_not_exit_it() {
+    let sandbox = chart(
+        r#"<datamodel><data id="left" expr="false"/></datamodel>
+           <state><history id="h" type="deep"><transition target="b"/></history>
+             <state><onexit><assign location="left" expr="true"/></onexit>
+               <state id="a"><transition event="go" target="h"/></state><state id="b"/></state></state>"#,
+    );
+    assert_eq!(verdicts(&sandbox, &[], &["X In(b) & G !left"]), ["holds"]);
+}

@@ -1,6 +1,6 @@
 //! Delayed events come in every order that real clocks allow, and in no other.
 
-use super::{chart, configurations, states, verdicts};
+use super::{chart, configurations, run, states, verdicts};
 use crate::support::Sandbox;
 
 /// `slow` starts at once. The input `go` may start `fast`, once. The first to arrive wins.
@@ -71,6 +71,37 @@ fn a_gap_keeps_timers_from_piling_up() {
         ["holds", "fails"]
     );
     assert_ne!(verdicts(&sandbox, &[], &["G pending <= 100"]), ["holds"]);
+}
+
+/// Each `kick` starts one more chain of timers, and one that wins a tie keeps the older chains alive.
+const ECHO: &str = r#"
+    <state id="ringing"><onentry><send event="ring" delay="1s"/></onentry>
+      <transition event="ring" target="ringing"/><transition event="hush" target="quiet"/></state>
+    <state id="quiet"><transition event="kick" target="ringing"/></state>"#;
+
+#[test]
+fn timers_that_pile_up_ask_for_a_gap() {
+    let outcome = run(&chart(ECHO), "check", &["--json"]).exits(3).json();
+    assert!(outcome["properties"][0]["reason"].as_str().unwrap().contains("--input-gap"), "{outcome}");
+}
+
+#[test]
+fn timers_that_pile_up_on_ties_still_get_verdicts() {
+    let formulas = [
+        "G (event(hush) -> In(quiet))",
+        "G In(ringing)",
+        "G (event(kick) -> F (event(ring) | event(hush)))",
+        // Enough ties refute this.
+        "G (In(quiet) -> !G[0,6] (In(quiet) & X event(ring)))",
+    ];
+    assert_eq!(
+        verdicts(&chart(ECHO), &["--input-gap", "1s"], &formulas),
+        ["holds", "fails", "holds", "unknown"]
+    );
+    assert_eq!(
+        verdicts(&chart(ECHO), &["--input-gap", "2s", "--strict"], &formulas),
+        ["holds", "fails", "holds", "holds"]
+    );
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn an_unknown_value_never_makes_a_property_hold() {
     expect(
         "a.scxml",
         chart,
-        "host \"sensor()\" := any 0..3 -- a reading",
+        "host \"sensor()\" := any 0..3 -- a reading\nhost \"other\" := unknown",
         &[("holds", "invariant x != 5"), ("fails", "invariant x = 0")],
     );
 }

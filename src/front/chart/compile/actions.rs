@@ -5,6 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use super::Compiler;
+use crate::diagnostic::Diagnostic;
 use crate::front::chart::data::causes::{CauseId, Reason};
 use crate::front::chart::data::events::{Message, Origin, Trigger};
 use crate::front::chart::data::logic::Logic;
@@ -12,8 +13,12 @@ use crate::front::chart::data::value::{Case, Constant};
 use crate::front::chart::data::{Condition, Effects, Evaluation, LENGTH, Place, Purpose, Setting};
 use crate::front::chart::script::ast::{Excerpt, Node};
 use crate::front::chart::tree::{Action, ActionKind, SessionId, StateId};
+use crate::front::codes;
 use crate::ir::{Binary, Block, ErrorSite, ExprId, Lifetime, Stmt};
 use crate::source::Span;
+
+/// Targets write out each round of a loop.
+const MAX_ROUNDS: usize = 20_000;
 
 /// Where an action stands.
 #[derive(Clone, Copy)]
@@ -82,8 +87,14 @@ impl Compiler<'_> {
         self.when(fine, block)
     }
 
+    pub(super) fn error(&mut self, name: &str) -> Message {
+        let details = self.data.cause(Reason::ErrorDetails, "_event.data", Span::NONE);
+        Message { data: Constant::Unknown(details), ..Message::new(name, Origin::Platform) }
+    }
+
     pub(super) fn raise_error(&mut self, session: SessionId, name: &str, send_id: Option<Rc<str>>) -> Block {
-        self.raise(session, Message { send_id, ..Message::new(name, Origin::Platform) }, &[])
+        let error = Message { send_id, ..self.error(name) };
+        self.raise(session, error, &[])
     }
 
     pub(super) fn fail(&mut self, site: Site, send_id: Option<Rc<str>>) -> Block {
@@ -104,16 +115,37 @@ impl Compiler<'_> {
         then: Block,
         fail: impl FnOnce(&mut Self) -> Block,
     ) -> Block {
-        let Effects { choices, stores, throws, cause } = effects;
-        let may_throw = throws.possible(self.exprs());
-        if self.exprs().is_false(may_throw) {
-            return [choices, then, stores].concat();
+        let Effects { mut choices, stores, throws, risked, cause } = effects;
+        let (session, may_throw) = (site.setting.session, throws.possible(self.exprs()));
+        let (fail, then) = match self.exprs().is_false(may_throw) {
+            true => (None, then),
+            false => (Some(fail(self)), self.share("go on in", self.root(session), then)),
+        };
+        let fail = fail.filter(|fail| *fail != then);
+        let mut arms = Vec::from_iter(fail.clone().map(|fail| (throws.yes, fail)));
+        let mut open = throws.maybe;
+        if let Some(cause) = cause.filter(|_| !self.data.model.exprs.is_false(risked)) {
+            let flag = self.data.host_fails();
+            let chosen = self.exprs().variable(flag);
+            let is_read =
+                self.data.model.exprs.reachable(stores.iter().flat_map(Stmt::exprs)).contains(&chosen);
+            let mut choose = Vec::from_iter((is_read || fail.is_some()).then_some(Stmt::Choose(flag)));
+            if let Some(fail) = &fail {
+                let mark = self.guess_that("this action may fail".to_owned(), cause, site.span);
+                choose.extend(self.data.wary.contains(&session).then(|| mark.clone()));
+                arms.push((self.exprs().both(open, chosen), [vec![mark], fail.clone()].concat()));
+                let (never, exprs) = (self.exprs().bool(false), self.exprs());
+                open = exprs.rewrite(open, &mut |_, expr| (expr == chosen).then_some(never));
+            }
+            if !choose.is_empty() {
+                let clear = vec![self.set_flag(flag, false)];
+                choices.extend(self.branch([(risked, choose)], clear));
+            }
         }
-        let (fail, then) = (fail(self), self.share("go on in", self.root(site.setting.session), then));
-        let is_open = !self.exprs().is_false(throws.maybe);
-        let either =
-            if is_open { self.guess(cause, site.span, vec![then.clone(), fail.clone()]) } else { Vec::new() };
-        [choices, self.branch([(throws.yes, fail), (throws.maybe, either)], then), stores].concat()
+        if let Some(fail) = fail.filter(|_| !self.data.model.exprs.is_false(open)) {
+            arms.push((open, self.guess(cause, site.span, vec![then.clone(), fail])));
+        }
+        [choices, self.branch(arms, then), stores].concat()
     }
 
     pub(super) fn evaluate(
@@ -133,22 +165,19 @@ impl Compiler<'_> {
         match &action.kind {
             ActionKind::Raise(name) => self.raise(session, Message::new(name.clone(), Origin::Internal), &[]),
             ActionKind::Output(name) => self.output(name, action.span),
-            ActionKind::Assign { location, value } => self.evaluate(site, Purpose::Value, |code| {
+            ActionKind::Assign { location, value } => self.evaluate(site, Purpose::Action, |code| {
                 if code.is_location(location) {
                     let value = code.attribute(value);
                     code.assign(location, value);
                 }
             }),
             ActionKind::Script(statements) => {
-                self.evaluate(site, Purpose::Script, |code| code.statements(statements))
+                self.evaluate(site, Purpose::Action, |code| code.statements(statements))
             }
-            ActionKind::Log(value) => self.evaluate(site, Purpose::Value, |code| drop(code.attribute(value))),
-            ActionKind::Custom(element) => self.evaluate(site, Purpose::Script, |code| {
-                match code.data.hosts.of_text(element) {
-                    Some(line) => code.meaning(line),
-                    None => code.host_code(Reason::HostAction, element),
-                };
-            }),
+            ActionKind::Log(value) => self.evaluate(site, Purpose::Query, |code| drop(code.attribute(value))),
+            ActionKind::Custom(element) => {
+                self.evaluate(site, Purpose::Action, |code| code.opaque_action(element, Reason::HostCall))
+            }
             ActionKind::If(arms) => self.conditional(arms, site),
             ActionKind::Foreach { array, item, index, body } => {
                 self.foreach(&Foreach { array, item, index: index.as_ref(), body }, site)
@@ -156,6 +185,14 @@ impl Compiler<'_> {
             ActionKind::Send(send) => self.send(send, site),
             ActionKind::Cancel(id) => self.cancel(id, site),
         }
+    }
+
+    /// Raises the error of a condition that fails.
+    pub(super) fn report_failure(&mut self, condition: Condition, session: SessionId, span: Span) -> Block {
+        let (Condition { throws, cause, .. }, risked) = (condition, self.exprs().bool(false));
+        let effects = Effects { choices: Vec::new(), stores: Vec::new(), throws, risked, cause };
+        let site = Site::alone(session, Trigger::Nothing, span);
+        self.perform(effects, site, Vec::new(), |this| this.fail(site, None))
     }
 
     /// Statements that settle a condition, and the expression that then tells how it came out.
@@ -166,10 +203,8 @@ impl Compiler<'_> {
         span: Span,
         may_insist: bool,
     ) -> (Block, ExprId) {
-        let Condition { must, may, can, can_fail, throws, cause } = condition;
-        let effects = Effects { choices: Vec::new(), stores: Vec::new(), throws, cause };
-        let site = Site::alone(session, Trigger::Nothing, span);
-        let mut block = self.perform(effects, site, Vec::new(), |this| this.fail(site, None));
+        let Condition { must, may, can, can_fail, cause, .. } = condition;
+        let mut block = self.report_failure(condition, session, span);
         if condition.is_certain() {
             return (block, must);
         }
@@ -224,7 +259,7 @@ impl Compiler<'_> {
             let mut count = 0;
             move |this, phase, site| match phase {
                 0 => {
-                    this.evaluate(site, Purpose::Value, |code| count = code.copy_array(foreach.array, &copy))
+                    this.evaluate(site, Purpose::Action, |code| count = code.copy_array(foreach.array, &copy))
                 }
                 _ => this.walk(foreach, count, &copy, site),
             }
@@ -233,9 +268,18 @@ impl Compiler<'_> {
 
     /// Runs the body for each element of the copy.
     fn walk(&mut self, foreach: &Foreach, count: usize, copy: &dyn Fn(&str) -> Place, site: Site) -> Block {
-        let lengths = Evaluation::new(&mut self.data, site.setting, Purpose::Value).load(&copy(LENGTH));
+        let lengths = Evaluation::new(&mut self.data, site.setting, Purpose::Action).load(&copy(LENGTH));
         let (stores, postings, failures) = (self.data.stores.len(), self.postings, self.failures);
+        let (outer, rounds) = (self.rounds, self.rounds.saturating_mul(count.max(1)));
+        if rounds > MAX_ROUNDS {
+            let message =
+                format!("with the loops around it, this `<foreach>` has more than {MAX_ROUNDS} rounds");
+            self.data.warnings.push(Diagnostic::error(codes::TOO_LARGE, message).label(site.span, "here"));
+            return Vec::new();
+        }
+        self.rounds = rounds;
         let body = self.actions(foreach.body, Site { is_last: false, ..site });
+        self.rounds = outer;
         let (written, posts) =
             (self.data.stores[stores..].iter().cloned().collect(), self.postings != postings);
         let (body, may_fail) =
@@ -246,7 +290,7 @@ impl Compiler<'_> {
                     this.failures += usize::from(may_fail);
                     return body.clone();
                 }
-                this.evaluate(site, Purpose::Value, |code| {
+                this.evaluate(site, Purpose::Action, |code| {
                     let (item, index) = match element {
                         Ok(index) => (code.load(&copy(&index.to_string())), Constant::Int(index as i64)),
                         Err(cause) => (code.constant(Constant::Unknown(cause)), Constant::Unknown(cause)),
@@ -286,7 +330,7 @@ impl Compiler<'_> {
         posts: bool,
         site: Site,
     ) -> Block {
-        let earlier = self.evaluate(site, Purpose::Value, |code| {
+        let earlier = self.evaluate(site, Purpose::Action, |code| {
             for place in written.iter().filter(|place| !matches!(place, Place::Copy(..))) {
                 let unknown = code.constant(Constant::Unknown(cause));
                 code.store(place.clone(), unknown, &Excerpt::nowhere());
@@ -317,10 +361,14 @@ impl Compiler<'_> {
                 span: datum.span,
                 is_last: true,
             };
-            block.extend(self.evaluate(site, Purpose::Value, |code| {
-                let value = code.attribute(node);
-                code.store(Place::Global(own.session, datum.name.clone()), value, &node.at);
-            }));
+            block.extend(self.evaluate(
+                site,
+                if starting { Purpose::Query } else { Purpose::Action },
+                |code| {
+                    let value = code.attribute(node);
+                    code.store(Place::Global(own.session, datum.name.clone()), value, &node.at);
+                },
+            ));
         }
         block
     }

@@ -168,7 +168,11 @@ impl Compiler<'_> {
     pub(super) fn exit_for(&mut self, transition: TransitionId) -> Block {
         let mut block = vec![Stmt::Mark(self.transition_marks[index_of(transition)])];
         if let Some(domain) = self.chart.domain(transition) {
-            block.extend(self.exit_inside(domain, self.chart.transitions[transition].source));
+            let special = self.exit_towards_history(transition, domain);
+            block.extend(
+                special
+                    .unwrap_or_else(|| self.exit_inside(domain, self.chart.transitions[transition].source)),
+            );
         }
         block
     }
@@ -232,12 +236,10 @@ impl Compiler<'_> {
         handlers.iter().flat_map(|actions| self.block(actions, own.session, Trigger::Matching(&[]))).collect()
     }
 
-    fn depart(&mut self, state: StateId) -> Block {
+    pub(super) fn depart(&mut self, state: StateId) -> Block {
         self.piece(Piece::Depart(state), |this| {
             let mut block = this.handlers(state, false);
-            block.extend(
-                this.chart.states[state].invokes.iter().flat_map(|&invoke| this.cancel_invoke(invoke)),
-            );
+            block.extend(this.cancel_invokes(state));
             block.extend(this.data.flag(state).map(|flag| this.set_flag(flag, false)));
             block
         })

@@ -5,8 +5,9 @@ use indexmap::IndexMap;
 
 use super::{Compiler, Piece};
 use crate::front::chart::data::events::Trigger;
-use crate::front::chart::tree::StateId;
-use crate::ir::{Block, Lifetime, LocationKind, MarkKind, Stmt, Variable, VariableId};
+use crate::front::chart::data::logic::Logic;
+use crate::front::chart::tree::{StateId, TransitionId};
+use crate::ir::{Block, ExprId, Lifetime, LocationKind, MarkKind, Stmt, Variable, VariableId};
 use crate::source::Span;
 
 #[derive(Clone)]
@@ -62,7 +63,9 @@ impl Compiler<'_> {
         let chart = self.chart;
         let own = &chart.states[history];
         let mut choices = HashMap::default();
+        // From inside, a default and a record of the same states may differ in what they exit.
         let is_recordable = own.default_actions.is_empty()
+            && !(is_read_inside && self.is_deep(history))
             && (self.is_deep(history)
                 || own.default.iter().all(|&target| chart.states[target].parent == Some(parent)))
             && self.completion(parent, &own.default, self.is_deep(history), &mut choices);
@@ -154,6 +157,64 @@ impl Compiler<'_> {
         self.reset(stale.flat_map(|memory| memory.copies.into_values().chain(memory.recorded)))
             .into_iter()
             .collect()
+    }
+
+    /// Whether all that a history leads to lies inside the end of a path down from its parent.
+    fn leads_inside(&mut self, history: StateId, path: &[StateId]) -> ExprId {
+        let (chart, memory) = (self.chart, self.memories[&history].clone());
+        let is_inside = |target: &StateId| {
+            !chart.is_history(*target)
+                && path.iter().all(|state| state != target && chart.contains(*state, *target))
+        };
+        let by_default = self.exprs().bool(chart.states[history].default.iter().all(is_inside));
+        let is_deep = self.is_deep(history);
+        let mut by_record = self.exprs().bool(is_deep);
+        for &state in path {
+            let copy = chart.states[state].parent.and_then(|parent| memory.copies.get(&parent));
+            if let Some((&copy, tag)) = copy.zip(self.tag(state)) {
+                let is_remembered = self.exprs().holds(copy, tag);
+                by_record = self.exprs().both(by_record, is_remembered);
+            }
+        }
+        let Some(recorded) = memory.recorded else { return by_record };
+        let recorded = self.exprs().variable(recorded);
+        self.exprs().if_else(recorded, by_record, by_default)
+    }
+
+    /// The exits of a transition to a history of its own domain, unless they are those of any other.
+    ///
+    /// The algorithm goes by the states that the history leads to. A state that holds both them and the source
+    /// is not exited, although it is entered again.
+    pub(super) fn exit_towards_history(&mut self, id: TransitionId, domain: StateId) -> Option<Block> {
+        let (chart, transition) = (self.chart, &self.chart.transitions[id]);
+        let &[history] = &transition.targets[..] else { return None };
+        if !chart.states[domain].histories.contains(&history) {
+            return None;
+        }
+        let around = transition
+            .internal
+            .then_some(transition.source)
+            .into_iter()
+            .chain(chart.ancestors(transition.source));
+        let mut path: Vec<_> =
+            around.filter(|&state| state != domain && chart.contains(domain, state)).collect();
+        path.reverse();
+        path.truncate(
+            path.iter().take_while(|&&state| chart.states[state].kind == LocationKind::Compound).count(),
+        );
+        let stays: Vec<_> =
+            (1..=path.len()).map(|length| self.leads_inside(history, &path[..length])).collect();
+        let innermost = *path.last().filter(|_| !self.data.model.exprs.is_false(stays[0]))?;
+        let mut block = self.exit_inside(innermost, transition.source);
+        for (&state, stays) in path.iter().zip(stays).rev() {
+            let (record, depart) = (self.record(state), self.depart(state));
+            let cancel = self.cancel_invokes(state);
+            let (before, after) =
+                (self.branch([(stays, Vec::new())], record), self.branch([(stays, cancel)], depart));
+            block = [before, block, after].concat();
+            block.extend(self.reset(self.level(state).variable.map(|(variable, _)| variable)));
+        }
+        Some(block)
     }
 
     pub(super) fn enter_history(&mut self, parent: StateId, history: StateId, is_fresh: bool) -> Block {

@@ -7,13 +7,13 @@ use indexmap::{IndexMap, IndexSet};
 use super::Compiler;
 use super::invoke::Status;
 use crate::diagnostic::Diagnostic;
-use crate::front::chart::codes;
 use crate::front::chart::data::causes::Reason;
 use crate::front::chart::data::events::{Message, Origin, Trigger};
 use crate::front::chart::data::logic::Logic;
 use crate::front::chart::data::value::Constant;
 use crate::front::chart::tree::{Chart, InvokeId, Service, SessionId};
-use crate::ir::{Block, ExprId, Lifetime, Stmt, index_of};
+use crate::front::chart::{Duration, codes};
+use crate::ir::{Block, ExprId, Lifetime, Role, Stmt, index_of};
 use crate::source::Span;
 
 pub(super) struct Input {
@@ -68,9 +68,7 @@ impl Compiler<'_> {
             chart.vocabulary.event_names.iter().filter(|name| !name.is_empty() && self.hears(session, name));
         for name in self.stand_ins(session).into_iter().chain(compared.cloned()) {
             let transitions = run.listeners.get(&name).map_or(&[][..], Vec::as_slice);
-            let mut descriptors = transitions.iter().flat_map(|&id| &chart.transitions[id].descriptors);
-            let is_spelt = descriptors.any(|it| it.prefix == name && !it.wildcard)
-                || chart.vocabulary.event_names.contains(&name);
+            let is_spelt = run.spelt.contains(&name) || chart.vocabulary.event_names.contains(&name);
             let span = transitions.first().map_or(Span::NONE, |&id| chart.transitions[id].span);
             let is_produced =
                 [session, Chart::TOP].iter().any(|&to| self.produced.contains(&(to, name.clone())));
@@ -154,14 +152,22 @@ impl Compiler<'_> {
             .into_iter()
             .flatten()
             .map(String::as_str)
-            .filter(|word| super::rules::pause(word).is_none());
+            .filter(|word| Duration::of_pause(word).is_none());
         let names: IndexSet<&str> = given.into_iter().chain(typed).collect();
         let mut inputs: Vec<Input> = names.iter().map(|name| exact(name)).collect();
         let mut left_out = Vec::new();
         for (name, (input, is_produced)) in listened {
-            if is_default && !is_under(&name, "done") && !is_under(&name, "error") && !names.contains(&*name)
-            {
-                if is_produced { left_out.push(name) } else { inputs.push(input) }
+            let is_platforms =
+                !self.chart.has_plain_events && (is_under(&name, "done") || is_under(&name, "error"));
+            match (is_default, is_produced) {
+                _ if is_platforms || names.contains(&*name) => {}
+                (true, true) => left_out.push(name),
+                (true, false) => inputs.push(input),
+                // One file of properties may serve for several sets of inputs.
+                (false, false) if self.mentioned.contains(&*name) => {
+                    self.channel(&name, input.span, Role::Input);
+                }
+                (false, _) => {}
             }
         }
         inputs.extend(self.chart.invokes.iter().flat_map(|(invoke, _)| self.replies(invoke, is_default)));

@@ -1,7 +1,7 @@
 //! `<invoke>`: a child chart is a session of its own, which starts as its parent's macrostep ends.
 
 use super::actions::Site;
-use super::clock::Timer;
+use super::timers::Timer;
 use super::{Compiler, Piece};
 use crate::front::chart::data::causes::Reason;
 use crate::front::chart::data::events::{Message, Origin, Trigger};
@@ -68,11 +68,11 @@ impl Compiler<'_> {
             child.map_or(site.setting, |session| Setting { session, starting: true, ..site.setting });
         let mut block = vec![self.set_status(invoke, Status::Idle)];
         block.extend(
-            self.evaluate(site, Purpose::Value, |code| {
+            self.evaluate(site, Purpose::Action, |code| {
                 code.write_id(own.id_location.as_ref(), Some(&own.id))
             }),
         );
-        let mut code = Evaluation::new(&mut self.data, setting, Purpose::Value);
+        let mut code = Evaluation::new(&mut self.data, setting, Purpose::Action);
         code.session = site.setting.session;
         let at = Excerpt::new("<invoke>", own.span);
         for (name, value) in code.parameters(&own.parameters) {
@@ -116,7 +116,11 @@ impl Compiler<'_> {
         Stmt::Call(halt)
     }
 
-    pub(super) fn cancel_invoke(&mut self, invoke: InvokeId) -> Block {
+    pub(super) fn cancel_invokes(&mut self, state: StateId) -> Block {
+        self.chart.states[state].invokes.iter().flat_map(|&invoke| self.cancel_invoke(invoke)).collect()
+    }
+
+    fn cancel_invoke(&mut self, invoke: InvokeId) -> Block {
         let stop = vec![self.set_status(invoke, Status::Idle)];
         let Service::Chart(child) = self.chart.invokes[invoke].service else { return stop };
         let root = self.root(child);

@@ -6,6 +6,7 @@
 mod actions;
 mod clock;
 mod configuration;
+mod crowds;
 mod history;
 mod inputs;
 mod invoke;
@@ -15,25 +16,29 @@ mod rules;
 mod select;
 mod send;
 mod sharing;
+mod timers;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
-use self::clock::Timers;
 use self::configuration::Level;
+use self::crowds::Crowd;
 use self::history::Memory;
 use self::queues::Queue;
 use self::select::{Reaction, ReactionKey};
+use self::timers::Timers;
+use super::Options;
 use super::data::causes::CauseId;
 use super::data::events::Message;
 use super::data::hosts::Hosts;
 use super::data::{Condition, Data, Knowledge};
 use super::tree::{Chart, InvokeId, SessionId, StateId, TransitionId};
-use super::{Options, codes};
+use super::warnings::{self, Warning};
 use crate::diagnostic::{Diagnostic, Reported};
-use crate::front::{self, Context};
+use crate::front::{self, Context, Requests};
 use crate::ir::{
     Block, Channel, ChannelId, EnumId, ExprId, Exprs, Lifetime, Mark, MarkId, MarkKind, Model, ProcedureId,
     Role, ScopeId, Stmt, Value, VariableId,
@@ -46,21 +51,25 @@ const MAX_PASSES: usize = 1000;
 pub fn compile(chart: &Chart, hosts: &Hosts, options: &Options, cx: &mut Context) -> Result<Model, Reported> {
     let mut knowledge = Knowledge::default();
     let mut produced = chart.produced.clone();
+    let mut crowd = None;
     for _ in 0..MAX_PASSES {
         let data = Data::new(chart, hosts, &mut knowledge);
-        let mut compiler = Compiler::new(data, options, cx.requests.script.as_deref(), &mut produced);
+        let mut compiler = Compiler::new(data, options, cx.requests, &mut produced, crowd);
         compiler.build();
-        let Data { model, warnings, .. } = compiler.data;
-        if knowledge.is_misled {
+        if compiler.data.knowledge.is_misled {
             knowledge.start_again();
-        } else if !knowledge.grew {
-            warnings.into_iter().for_each(|warning| cx.diagnostics.push(warning));
-            knowledge.causes.report(options.strict, cx.diagnostics);
-            for line in hosts.lines().filter(|line| !line.used.get()) {
-                let message = format!("the chart has no code that reads `{}`", line.call);
-                cx.diagnostics
-                    .push(Diagnostic::warning(codes::BAD_HOST, message).label(line.span, "never used"));
-            }
+        } else if compiler.data.knowledge.grew {
+            continue;
+        } else if crowd.is_none()
+            && let Some(found) = compiler.find_crowd(cx.bounds)
+        {
+            crowd = Some(found);
+        } else {
+            let Data { model, warnings, .. } = compiler.data;
+            let all = (warnings.into_iter().map(Warning::from))
+                .chain(knowledge.causes.warnings(options.strict))
+                .chain(hosts.unused().map(Warning::from));
+            warnings::report(all, cx.diagnostics);
             // A range for data whose values are all known is needless, but no mistake.
             for datum in chart.states.values().flat_map(|state| &state.data) {
                 cx.bounds.ranges.get(&datum.name);
@@ -77,6 +86,8 @@ pub fn compile(chart: &Chart, hosts: &Hosts, options: &Options, cx: &mut Context
 struct Run {
     /// The transitions by the prefixes of their descriptors, in document order.
     listeners: IndexMap<Rc<str>, Vec<TransitionId>>,
+    /// The prefixes that some descriptor has with no `*`.
+    spelt: foldhash::HashSet<Rc<str>>,
     eventless: Vec<TransitionId>,
     /// An eventless transition's condition may read `_event`, so every event matters.
     hears_all: bool,
@@ -108,7 +119,11 @@ struct Compiler<'a> {
     data: Data<'a>,
     chart: &'a Chart,
     options: &'a Options,
+    /// The events that `simulate` will send.
     script: Option<&'a [String]>,
+    /// The names that properties spell.
+    mentioned: &'a BTreeSet<String>,
+    crowd: Option<Crowd>,
     /// The events that each session is sent by the chart itself.
     produced: &'a mut IndexSet<(SessionId, Rc<str>)>,
     /// By state.
@@ -121,6 +136,8 @@ struct Compiler<'a> {
     timers: Timers,
     pieces: HashMap<Piece, Block>,
     conditions: HashMap<TransitionId, Condition>,
+    /// The conditions of transitions that may rest on a guess.
+    doubtful: IndexMap<TransitionId, Condition>,
     reactions: HashMap<ReactionKey, Reaction>,
     /// The event that the reaction being compiled relays. Code for all events at once would have a
     /// case for each, and the targets repeat a procedure for every event that calls it.
@@ -133,14 +150,17 @@ struct Compiler<'a> {
     failures: usize,
     /// How many places so far queue or cancel an event.
     postings: usize,
+    /// How often the loops around the action at hand run it.
+    rounds: usize,
 }
 
 impl<'a> Compiler<'a> {
     fn new(
         mut data: Data<'a>,
         options: &'a Options,
-        script: Option<&'a [String]>,
+        requests: &'a Requests,
         produced: &'a mut IndexSet<(SessionId, Rc<str>)>,
+        crowd: Option<Crowd>,
     ) -> Self {
         let chart = data.chart;
         let mut runs: HashMap<SessionId, Run> =
@@ -150,6 +170,7 @@ impl<'a> Compiler<'a> {
             let run = runs.entry(session).or_default();
             for descriptor in &transition.descriptors {
                 run.listeners.entry(descriptor.prefix.clone()).or_default().push(id);
+                run.spelt.extend((!descriptor.wildcard).then(|| descriptor.prefix.clone()));
                 if ["error", "error.execution"].contains(&&*descriptor.prefix) {
                     data.wary.insert(session);
                 }
@@ -168,7 +189,9 @@ impl<'a> Compiler<'a> {
             data,
             chart,
             options,
-            script,
+            script: requests.script.as_deref(),
+            mentioned: &requests.mentioned,
+            crowd,
             produced,
             levels: Vec::new(),
             transition_marks: Vec::new(),
@@ -178,6 +201,7 @@ impl<'a> Compiler<'a> {
             timers: Timers::default(),
             pieces: HashMap::default(),
             conditions: HashMap::default(),
+            doubtful: IndexMap::new(),
             reactions: HashMap::default(),
             relayed: None,
             channels: HashMap::default(),
@@ -185,6 +209,7 @@ impl<'a> Compiler<'a> {
             temporaries: HashMap::default(),
             failures: 0,
             postings: 0,
+            rounds: 1,
         }
     }
 
@@ -271,10 +296,21 @@ impl<'a> Compiler<'a> {
             return Stmt::Mark(mark);
         }
         self.data.knowledge.causes.matters(cause);
-        let own = &self.data.knowledge.causes[cause];
-        let mark = self.mark(own.message(), span, Model::ROOT, MarkKind::Guess { hint: own.hint() });
+        let mark = self.data.knowledge.causes.mark(cause, Model::ROOT);
+        let mark = self.data.model.marks.alloc(Mark { span, ..mark });
         self.guesses.insert((cause, span), mark);
         Stmt::Mark(mark)
+    }
+
+    /// The same, in words of its own.
+    fn guess_that(&mut self, label: String, cause: CauseId, span: Span) -> Stmt {
+        self.data.knowledge.causes.matters(cause);
+        let mark = self.data.knowledge.causes.mark(cause, Model::ROOT);
+        Stmt::Mark(self.data.model.marks.alloc(Mark {
+            label: format!("{label}, and {}", mark.label),
+            span,
+            ..mark
+        }))
     }
 
     /// Runs any one of the options, which is a guess if it has a cause.

@@ -8,9 +8,11 @@ use foldhash::HashSet;
 
 use super::Compiler;
 use super::select::{Candidate, Plan};
+use crate::front::chart::data::Condition;
 use crate::front::chart::data::logic::Logic;
 use crate::front::chart::tree::{SessionId, StateId, TransitionId};
-use crate::ir::{Block, ExprId, Lifetime, Stmt, Type, Value, VariableId};
+use crate::ir::{Binary, Block, ExprId, Lifetime, Stmt, Type, Value, VariableId};
+use crate::source::Span;
 
 /// A thread's variable holds one of these, or a later number for the transition that it selected.
 const NOTHING: i64 = 0;
@@ -190,7 +192,8 @@ impl Compiler<'_> {
                 .condition
                 .as_ref()
                 .map_or_else(Default::default, |it| it.at.span);
-            let (decide, holds) = self.decide(condition, selection.session, span, selection.may_insist);
+            let (mut decide, holds) = self.decide(condition, selection.session, span, selection.may_insist);
+            decide.extend(self.further_errors(selection, state, condition, span));
             let accept = self.accept(selection, thread, transition);
             let attempt = [decide, self.when(holds, accept)].concat();
             let seeking = if block.is_empty() {
@@ -201,6 +204,54 @@ impl Compiler<'_> {
             block.extend(self.when(seeking, attempt));
         }
         block
+    }
+
+    /// Each atomic state that is still seeking asks a condition for itself, and gets an error of its own.
+    fn further_errors(
+        &mut self,
+        selection: &Selection,
+        source: StateId,
+        condition: Condition,
+        span: Span,
+    ) -> Block {
+        let (session, may_throw) = (selection.session, condition.throws.possible(self.exprs()));
+        if self.exprs().is_false(may_throw) {
+            return Vec::new();
+        }
+        if !self.hears(session, "error.execution") {
+            let error = self.error("error.execution");
+            let unheard = self.push(session, false, error, &[]);
+            return self.when(may_throw, unheard);
+        }
+        let ((count, most), report) =
+            (self.seekers(selection, source), self.report_failure(condition, session, span));
+        let report = self.share("fail in", source, report);
+        let repeat = |earlier| {
+            let earlier = self.exprs().int(earlier);
+            let is_another = self.exprs().binary(Binary::Less, earlier, count);
+            self.when(is_another, report.clone())
+        };
+        (1..most).flat_map(repeat).collect()
+    }
+
+    /// How many atomic states in an active state have found no transition, and the most that there can be.
+    fn seekers(&mut self, selection: &Selection, state: StateId) -> (ExprId, i64) {
+        let (chart, none, one) = (self.chart, self.exprs().int(0), self.exprs().int(1));
+        let (mut total, mut most) = if chart.is_parallel(state) { (none, 0) } else { (one, 1) };
+        for &child in &chart.states[state].children {
+            let (mut count, inner) = self.seekers(selection, child);
+            if chart.is_parallel(state) {
+                if selection.threads.iter().any(|thread| thread.root == child) {
+                    let seeking = self.has_selected(child, SEEKING);
+                    count = self.exprs().if_else(seeking, count, none);
+                }
+                (total, most) = (self.exprs().binary(Binary::Add, total, count), most + inner);
+            } else if inner > 1 {
+                let chosen = self.is_chosen(child);
+                (total, most) = (self.exprs().if_else(chosen, count, total), most.max(inner));
+            }
+        }
+        (total, most)
     }
 
     fn select_in_regions(&mut self, selection: &mut Selection, thread: StateId, state: StateId) -> Block {

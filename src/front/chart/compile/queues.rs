@@ -13,6 +13,13 @@ use crate::ir::{
 };
 use crate::source::Span;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Destination {
+    Internal(SessionId),
+    External(SessionId),
+    Outside,
+}
+
 #[derive(Default)]
 pub(super) struct Queue {
     pub messages: IndexSet<Message>,
@@ -78,7 +85,13 @@ impl Compiler<'_> {
         }
     }
 
-    fn push(&mut self, session: SessionId, is_external: bool, message: Message, slots: &[ExprId]) -> Block {
+    pub(super) fn push(
+        &mut self,
+        session: SessionId,
+        is_external: bool,
+        message: Message,
+        slots: &[ExprId],
+    ) -> Block {
         let message = self.data.trim(session, message);
         let (name, lifetime) =
             if is_external { ("external", Lifetime::State) } else { ("internal", Lifetime::Step) };

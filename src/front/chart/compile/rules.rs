@@ -16,11 +16,6 @@ use crate::ir::{
 };
 use crate::source::Span;
 
-/// The time that a word such as `+10ms` lets pass in a simulation.
-pub(super) fn pause(word: &str) -> Option<Duration> {
-    Duration::of_delay(word.strip_prefix('+')?)
-}
-
 /// Guarded blocks: for each message of a queue, whether it is the first and what is done with it.
 type Arms = Vec<(ExprId, Block)>;
 
@@ -47,8 +42,12 @@ impl Compiler<'_> {
         let offers: Vec<Offer> = inputs.iter().map(|input| self.offer(input)).collect();
         while self.compile_arrivals(&mut bodies) {}
 
-        let pauses: Vec<_> =
-            self.script.into_iter().flatten().filter_map(|word| Some((word, pause(word)?))).collect();
+        let pauses: Vec<_> = self
+            .script
+            .into_iter()
+            .flatten()
+            .filter_map(|word| Some((word, Duration::of_pause(word)?)))
+            .collect();
         let clock = self.declare_clock(&pauses.iter().map(|&(_, time)| time).collect::<Vec<_>>());
         start.splice(0..0, clock.map(|clock| self.begin(&clock, Moment::Timer)));
         let busy: Vec<_> =
@@ -57,8 +56,9 @@ impl Compiler<'_> {
         let mut at_rest = self.exprs().unless(drained, busy);
         if let Some(clock) = &clock {
             let settled = self.is_moment(clock, Moment::Settled);
-            let (behind, tick) = (self.exprs().unless(at_rest, settled), self.tick(clock));
-            self.settle_rule("time passes", Chart::TOP, behind, tick);
+            for (name, guard, body) in self.tick(clock, at_rest) {
+                self.settle_rule(name, Chart::TOP, guard, body);
+            }
             at_rest = self.exprs().both(at_rest, settled);
         }
         self.input_rules(&inputs, offers, clock.as_ref(), at_rest);
@@ -242,8 +242,7 @@ impl Compiler<'_> {
             );
         }
         let has_inputs = !self.data.model.machines[self.data.machine].rules.is_empty();
-        let is_paced = self.options.input_gap.is_some_and(|gap| gap.microseconds > 0);
-        if has_inputs && (!is_paced || self.timers.all.keys().any(|key| key.delay.is_err())) {
+        if has_inputs && (self.gap().is_none() || self.timers.all.keys().any(|key| key.delay.is_err())) {
             self.require_progress();
         }
     }
@@ -257,30 +256,38 @@ impl Compiler<'_> {
             if draws.is_empty() { condition } else { self.exprs().fold(Fold::Exists, draws, condition) }
         });
         let (idle, doubtful) = (self.has_no_timer(), self.exprs().unless(enabled, surely));
-        if self.exprs().is_false(doubtful) {
+        if self.exprs().is_false(doubtful) || self.guesses.is_empty() {
             return None;
         }
         let stuck = self.data.declare_flag(Chart::TOP, "stuck", Lifetime::State);
         let asked = self.temporary_flag("asked_if_stuck", None, Lifetime::Step);
-        let (cause, span) = self.guesses.keys().copied().min_by_key(|&(_, span)| span)?;
-        let kind = MarkKind::Guess { hint: self.data.knowledge.causes[cause].hint() };
-        let mark = self.mark(
-            "every way out of this state rests on an unknown condition".to_owned(),
-            span,
-            Model::ROOT,
-            kind,
-        );
+        let blame = self.blame_for_being_stuck();
         let exprs = self.exprs();
         let (is_stuck, was_asked) = (exprs.variable(stuck), exprs.variable(asked));
         let (first_time, is_free) = (exprs.not(was_asked), exprs.not(is_stuck));
         let guard = exprs.all([first_time, at_rest, idle, doubtful]);
-        let body = vec![
-            self.set_flag(asked, true),
-            Stmt::Choose(stuck),
-            Stmt::when(is_stuck, vec![Stmt::Mark(mark)]),
-        ];
+        let body = vec![self.set_flag(asked, true), Stmt::Choose(stuck), Stmt::when(is_stuck, blame)];
         self.settle_rule("stuck", Chart::TOP, guard, body);
         Some(is_free)
+    }
+
+    /// Marks the guess of the first unknown condition of an active state.
+    fn blame_for_being_stuck(&mut self) -> Block {
+        let (chart, label) = (self.chart, "every way out of this state rests on a guess");
+        let mut arms = Vec::new();
+        for (id, condition) in self.doubtful.clone() {
+            let transition = &chart.transitions[id];
+            let Some((cause, node)) = condition.cause.zip(transition.condition.as_ref()) else { continue };
+            let active = self.data.active[index_of(transition.source)];
+            let is_open = self.exprs().unless(condition.may, condition.can);
+            arms.push((
+                self.exprs().both(active, is_open),
+                vec![self.guess_that(label.into(), cause, node.at.span)],
+            ));
+        }
+        let hint = "the warnings say what is unknown".to_owned();
+        let other = self.mark(label.to_owned(), Span::NONE, Model::ROOT, MarkKind::Guess { hint });
+        self.branch(arms, vec![Stmt::Mark(other)])
     }
 
     fn arrival_rules(&mut self, mut bodies: Bodies, clock: Option<&Clock>) {

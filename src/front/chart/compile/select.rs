@@ -9,7 +9,7 @@ use crate::front::chart::data::events::{Message, Trigger};
 use crate::front::chart::data::logic::Logic;
 use crate::front::chart::data::value::Truth;
 use crate::front::chart::data::{Condition, Purpose, Setting};
-use crate::front::chart::tree::{Action, Descriptor, SessionId, StateId, TransitionId};
+use crate::front::chart::tree::{Action, SessionId, StateId, TransitionId};
 use crate::ir::{Block, ExprId};
 
 pub(super) type Candidate = (TransitionId, Condition);
@@ -49,7 +49,7 @@ impl Plan {
 impl Compiler<'_> {
     pub(super) fn hears(&self, session: SessionId, name: &str) -> bool {
         let run = &self.runs[&session];
-        run.hears_all || Descriptor::matching(name).any(|prefix| run.listeners.contains_key(prefix))
+        run.hears_all || self.chart.matching(name).any(|prefix| run.listeners.contains_key(prefix))
     }
 
     fn relays(&self, transition: TransitionId) -> bool {
@@ -67,7 +67,7 @@ impl Compiler<'_> {
         unless: Option<ExprId>,
     ) -> Reaction {
         let listeners = &self.runs[&session].listeners;
-        let matching = Descriptor::matching(&message.name).filter_map(|prefix| listeners.get(prefix));
+        let matching = self.chart.matching(&message.name).filter_map(|prefix| listeners.get(prefix));
         let mut transitions: Vec<TransitionId> = matching.flatten().copied().collect();
         transitions.sort();
         transitions.dedup();
@@ -92,7 +92,6 @@ impl Compiler<'_> {
         let throws = Truth { yes: never, maybe: never };
         let plain =
             Condition { must: always, may: always, can: always, can_fail: never, throws, cause: None };
-        let hears_errors = self.hears(session, "error.execution");
         let mut candidates = Vec::with_capacity(transitions.len());
         for &id in transitions {
             let condition = match (&self.chart.transitions[id].condition, self.conditions.get(&id)) {
@@ -105,17 +104,32 @@ impl Compiler<'_> {
                         Setting { session, trigger, starting: false },
                         Purpose::Guard,
                     );
-                    let found =
-                        Condition { throws: if hears_errors { found.throws } else { throws }, ..found };
+                    let found = Condition { throws: self.noticed(found.throws, id), ..found };
                     self.conditions.extend((reads == self.data.event_reads).then_some((id, found)));
                     found
                 }
             };
+            if condition.cause.is_some() && !condition.is_certain() {
+                self.doubtful.insert(id, condition);
+            }
             if condition.may != never || condition.throws != throws {
                 candidates.push((id, condition));
             }
         }
         candidates
+    }
+
+    /// The failures of a transition's condition that make a difference. Even an error that nothing listens
+    /// for makes the chart try its eventless transitions again, and so fail again.
+    fn noticed(&mut self, throws: Truth, id: TransitionId) -> Truth {
+        let (transition, never) = (&self.chart.transitions[id], self.exprs().bool(false));
+        match self.hears(self.chart.states[transition.source].session, "error.execution") {
+            true => throws,
+            false => Truth {
+                yes: if transition.descriptors.is_empty() { throws.yes } else { never },
+                maybe: never,
+            },
+        }
     }
 
     pub(super) fn plan(&self, candidates: &[Candidate]) -> Plan {

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::Compiler;
 use super::actions::Site;
-use super::clock::TimerKey;
+use super::queues::Destination;
+use super::timers::TimerKey;
 use crate::diagnostic::Diagnostic;
 use crate::front::chart::data::causes::{CauseId, Reason};
 use crate::front::chart::data::events::{self, Message, Origin, Trigger};
@@ -21,13 +22,6 @@ use crate::source::Span;
 const MAX_OUTCOMES: usize = 4096;
 
 type Ways = Vec<(ExprId, Constant)>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Destination {
-    Internal(SessionId),
-    External(SessionId),
-    Outside,
-}
 
 /// One outcome of a `<send>`.
 #[derive(Clone)]
@@ -75,7 +69,7 @@ impl Compiler<'_> {
             ))
         };
         let id = send.id.clone().or(send.id_location.is_some().then(generated));
-        let mut code = Evaluation::new(&mut self.data, site.setting, Purpose::Value);
+        let mut code = Evaluation::new(&mut self.data, site.setting, Purpose::Action);
         code.write_id(send.id_location.as_ref(), id.as_ref());
         let mut slots = Vec::new();
         let mut parts = [&send.event, &send.target, &send.processor, &send.delay]
@@ -296,21 +290,25 @@ impl Compiler<'_> {
             Destination::Internal(receiver) => self.raise(receiver, message, letter.slots),
             Destination::External(receiver) => self.post(receiver, message, letter.slots, span),
             Destination::Outside => {
-                let mut options = vec![self.output(&message.name, span)];
+                let (output, undeliverable) = (self.output(&message.name, span), self.undeliverable(letter));
+                if undeliverable.is_empty() {
+                    return output;
+                }
+                let cause = self.data.cause(Reason::Delivery, "<send>", span);
                 if ["error", "error.communication"]
                     .iter()
                     .any(|name| self.runs[&sender].listeners.contains_key(*name))
                 {
-                    options.push(self.undeliverable(letter));
+                    return self.guess(Some(cause), span, vec![output, undeliverable]);
                 }
-                let cause = self.data.cause(Reason::Delivery, "<send>", span);
-                self.guess(Some(cause), span, options)
+                let doubt = self.guess_mark(cause, span);
+                self.any_of(vec![output, [vec![doubt], undeliverable].concat()])
             }
         }
     }
 
     pub(super) fn cancel(&mut self, id: &Node, site: Site) -> Block {
-        let mut code = Evaluation::new(&mut self.data, site.setting, Purpose::Value);
+        let mut code = Evaluation::new(&mut self.data, site.setting, Purpose::Action);
         let ids = ways(&mut code, Some(id));
         let effects = code.finish(site.span);
         self.postings += 1;
@@ -336,7 +334,7 @@ impl Compiler<'_> {
         let own = &self.chart.states[state];
         let site = Site::alone(own.session, Trigger::Matching(&[]), own.span);
         let (mut code, mut slots) =
-            (Evaluation::new(&mut self.data, site.setting, Purpose::Value), Vec::new());
+            (Evaluation::new(&mut self.data, site.setting, Purpose::Action), Vec::new());
         let ways = data(&mut code, &own.done_data, &mut slots, &Excerpt::new("<donedata>", own.span));
         let effects = code.finish(site.span);
         let arm = |(guard, data)| {

@@ -23,9 +23,12 @@ impl Evaluation<'_, '_> {
         }
         let declared = self.data.chart.states.values().filter(|state| state.session == self.session);
         let diagnostic = Diagnostic::warning(codes::ALWAYS_FAILS, format!("`{name}` is not declared"))
-            .label(location.at.span, "this raises `error.execution`")
-            .suggest(name, declared.flat_map(|state| &state.data).map(|datum| &datum.name));
-        self.data.warnings.push(diagnostic);
+            .label(location.at.span, "this raises `error.execution`");
+        self.data.warn_of_name(
+            diagnostic,
+            name,
+            declared.flat_map(|state| &state.data).map(|datum| &datum.name),
+        );
         self.throw();
         false
     }

@@ -7,18 +7,26 @@ use super::value::{Case, Constant, Dynamic};
 use crate::diagnostic::Diagnostic;
 use crate::front::chart::codes;
 use crate::front::chart::script::ast::{Excerpt, Expression, Node, Operator};
+use crate::front::chart::script::lists;
 use crate::ir::{Binary, index_of};
 
 /// The globals of ECMAScript and of its usual hosts that change none of a chart's data.
 const PURE: &str = "Math JSON Date String Number Boolean Array Error RegExp console print parseInt parseFloat isNaN \
     isFinite encodeURI encodeURIComponent decodeURI decodeURIComponent qDebug QStringLiteral";
 
-/// The methods of strings, numbers and arrays that change nothing.
-const QUERIES: &str = "charAt charCodeAt concat endsWith hasOwnProperty includes indexOf join lastIndexOf match \
-    padStart replace slice split startsWith substr substring toFixed toLowerCase toString toUpperCase trim";
+/// The methods of strings, numbers, dates, patterns and arrays that change nothing.
+const QUERIES: &str = "charAt charCodeAt concat endsWith getDate getDay getFullYear getHours getMinutes getMonth \
+    getSeconds getTime hasOwnProperty includes indexOf join lastIndexOf match padEnd padStart replace slice split \
+    startsWith substr substring toFixed toISOString toLowerCase toPrecision toString toUpperCase trim";
+
+/// The methods of arrays that change nothing but through the function that they are given.
+const WALKS: &str = "every filter find findIndex forEach map reduce some";
+
+/// The methods of arrays that change the array and nothing else.
+const CHANGES: &str = "copyWithin fill pop push reverse shift sort splice unshift";
 
 pub(super) fn is_pure(name: &str) -> bool {
-    PURE.split_whitespace().any(|known| known == name)
+    lists(PURE, name)
 }
 
 fn text_method(text: &str, method: &str, arguments: &[Constant]) -> Option<Constant> {
@@ -70,7 +78,9 @@ impl Evaluation<'_, '_> {
         let global = callee.root().filter(|name| !self.exists(name)).map(|name| &**name);
         match (global, arguments) {
             (Some("In"), [state]) if callee.as_name().is_some() => return self.is_in(state),
-            (Some(name), _) if is_pure(name) => return self.library(callee, arguments, at),
+            (Some(name), _) if is_pure(name) && !callee.at.text().contains(".prototype.") => {
+                return self.library(callee, arguments, at);
+            }
             _ => {}
         }
         let Expression::Member(parts) = &callee.bare().kind else {
@@ -81,7 +91,7 @@ impl Evaluation<'_, '_> {
         let (receiver, key) = (self.value(&parts[0]), self.value(&parts[1]));
         let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
         let method = parts[1].as_text().map_or("", |method| method);
-        let is_query = QUERIES.split_whitespace().any(|known| known == method);
+        let is_query = lists(QUERIES, method) && !arguments.iter().any(Dynamic::may_be_function);
         self.each(receiver, |this, case| {
             let receiver = this.only(case.clone());
             let is_own = |owner: &Constant| {
@@ -96,6 +106,9 @@ impl Evaluation<'_, '_> {
                     let function = this.member(receiver.clone(), key.clone(), at);
                     this.invoke(function, Some(receiver), &arguments, at)
                 }
+                Case::Is(owner) if let (true, Some(function)) = (lists(WALKS, method), arguments.first()) => {
+                    this.walk(&owner, method, function, at)
+                }
                 _ => match this.method(case, method, &arguments, at) {
                     Some(result) => result,
                     None if is_query => this.unknown(Reason::Unsupported, at),
@@ -105,7 +118,7 @@ impl Evaluation<'_, '_> {
         })
     }
 
-    fn invoke(
+    pub(super) fn invoke(
         &mut self,
         function: Dynamic,
         receiver: Option<Dynamic>,
@@ -121,18 +134,21 @@ impl Evaluation<'_, '_> {
         })
     }
 
-    /// Host code may change the objects that it is given, and call the functions.
-    fn host_call(&mut self, receiver: Option<Dynamic>, arguments: &[Dynamic], at: &Excerpt) -> Dynamic {
-        let given: Vec<Dynamic> = arguments.iter().cloned().chain(receiver).collect();
-        let mut cases = given.iter().flat_map(|value| &value.0);
-        if cases.any(|(_, case)| matches!(case, Case::Is(Constant::Function(..)))) {
-            let cause = self.because(Reason::HostAction, at);
-            self.forget_all(cause, at);
-        } else if self.purpose == Purpose::Value {
-            let cause = self.because(Reason::HostCall, at);
-            self.forget_reachable(given, cause, at);
+    /// `forEach` is exact on an array whose length is known. The others only have their effects followed.
+    fn walk(&mut self, array: &Constant, method: &str, function: &Dynamic, at: &Excerpt) -> Dynamic {
+        let Some(elements) = self.fixed_elements(array, at).filter(|_| method == "forEach") else {
+            if let Constant::Unknown(cause) = array {
+                self.risk(*cause);
+            }
+            return self.call_back(function, at);
+        };
+        for index in 0..elements.len() {
+            let element = self.field(array, &index.to_string(), at);
+            let arguments =
+                [element, self.constant(Constant::Int(index as i64)), self.constant(array.clone())];
+            self.invoke(function.clone(), None, &arguments, at);
         }
-        self.host_code(Reason::HostCall, at)
+        self.constant(Constant::Undefined)
     }
 
     fn is_in(&mut self, argument: &Node) -> Dynamic {
@@ -166,7 +182,7 @@ impl Evaluation<'_, '_> {
                         Diagnostic::warning(codes::UNKNOWN_STATE, format!("no state is called `{name}`"))
                             .label(argument.at.span, "so this `In()` is always false");
                     if argument.as_text().is_some() {
-                        this.data.warnings.push(diagnostic.suggest(&name, known.map(|state| &state.name)));
+                        this.data.warn_of_name(diagnostic, &name, known.map(|state| &state.name));
                     }
                     this.exprs().bool(false)
                 }
@@ -195,6 +211,8 @@ impl Evaluation<'_, '_> {
             arguments.pop();
         }
         match (&*name, &arguments[..]) {
+            _ if arguments.iter().any(Dynamic::may_be_function) => self.host_call(None, &arguments, at),
+            ("JSON.parse", _) => self.fallible(at),
             ("String" | "QStringLiteral", [value]) => self.spell(value.clone(), at),
             ("Number" | "Math.floor" | "Math.ceil" | "Math.round" | "Math.trunc", [value]) => {
                 self.number(value.clone(), at)
@@ -280,7 +298,7 @@ impl Evaluation<'_, '_> {
     ) -> Option<Dynamic> {
         let value = self.only(receiver.clone());
         match (receiver, method, arguments) {
-            _ if !self.dialect().coerces() => None,
+            _ if !self.dialect().coerces() || arguments.iter().any(Dynamic::may_be_function) => None,
             (Case::Is(Constant::Text(text)), ..) => {
                 Some(self.text_method(&text, method, arguments, Vec::new(), at))
             }
@@ -365,13 +383,11 @@ impl Evaluation<'_, '_> {
                 }
                 Some(self.array(items, at))
             }
-            _ if matches!(array, Constant::Record(_))
-                && !QUERIES.split_whitespace().any(|known| known == method) =>
-            {
+            _ if matches!(array, Constant::Record(_)) && !lists(QUERIES, method) => {
                 self.change_record(at);
                 None
             }
-            ("pop" | "shift" | "unshift" | "splice" | "reverse" | "push", _) => {
+            _ if lists(CHANGES, method) => {
                 let (Constant::Object(object), cause) = (array, self.because(Reason::Unsupported, at)) else {
                     return None;
                 };

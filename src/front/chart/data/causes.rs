@@ -1,30 +1,39 @@
 //! Why something is unknown, and the warnings that say so.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostic;
 use crate::front::chart::codes;
+use crate::front::chart::warnings::{Warning, some_of};
+use crate::ir::{Mark, MarkKind, ScopeId};
 use crate::source::Span;
 
-/// Causes of one kind beyond this many share one warning.
-const SHOWN_OF_A_KIND: usize = 4;
-const NAMED_IN_A_FOLD: usize = 8;
 const MAX_QUOTED: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CauseId(usize);
+pub struct CauseId {
+    index: usize,
+    /// Its reason is [`Reason::Payload`].
+    pub is_payload: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reason {
     HostCall,
     HostAction,
     HostName,
+    /// A function of the chart's that the host is given.
+    Callback,
+    /// A variable, which holds what other causes have made unknown.
+    Held,
     /// What comes with an input.
     Payload,
     /// The same, sent on in another event.
     Forwarded,
     AnyEvent,
+    ErrorDetails,
     Delivery,
+    Crowd,
     Unsupported,
     Growing,
     Aliased,
@@ -40,6 +49,14 @@ impl Reason {
             Reason::HostAction => "is host code, so it may change any data",
             Reason::HostName => "is not declared, so its value is the host's and unknown",
             Reason::Payload | Reason::Forwarded => "comes from outside, so it is unknown",
+            Reason::Callback => {
+                "gives the host a function to call at any time, so what that writes is unknown"
+            }
+            Reason::Held => "is unknown",
+            Reason::ErrorDetails => "is unknown for an error, since each interpreter puts its own data there",
+            Reason::Crowd => {
+                "can pile up delayed events, so past the first few, their number and their times are unknown"
+            }
             Reason::AnyEvent => "is unknown for an event that stands for many",
             Reason::Delivery => "leaves the chart, so it may fail",
             Reason::Unsupported => "is beyond what can be modelled, so its outcome is unknown",
@@ -67,24 +84,26 @@ impl Cause {
         }
     }
 
-    pub fn message(&self) -> String {
+    fn message(&self) -> String {
         format!("{} {}", self.quoted(), self.reason.predicate())
     }
 
-    pub fn hint(&self) -> String {
+    fn hint(&self) -> String {
         let code = if self.text.len() > MAX_QUOTED { "…".to_owned() } else { self.text.replace('"', "'") };
         let line =
             |meaning: &str| format!("in a .props file, say what it means: host \"{code}\" := {meaning}");
         match self.reason {
-            Reason::HostCall | Reason::HostName | Reason::Unsupported => line("any bool"),
-            Reason::HostAction => line("true, if it changes no data"),
+            Reason::HostCall | Reason::HostName | Reason::Unsupported | Reason::Held => line("any bool"),
+            Reason::HostAction | Reason::Callback => line("unknown, if it changes no data and never fails"),
             Reason::Payload | Reason::Forwarded => line("any 0..3"),
+            Reason::ErrorDetails => "other interpreters may put nothing there".to_owned(),
+            Reason::Crowd => {
+                "make `--input-gap` longer than the delays of timers that start each other".to_owned()
+            }
             Reason::Growing => "keep it to a few fixed values".to_owned(),
             Reason::Aliased => "keep one reference to it, or make it in `<data>`".to_owned(),
             Reason::EffectInCondition => "move the change into the transition's actions".to_owned(),
-            Reason::Delivery => {
-                "this matters only because the chart listens for `error.communication`".to_owned()
-            }
+            Reason::Delivery => "this matters only because the chart listens for the error".to_owned(),
             Reason::Service | Reason::AnyEvent => "`--inputs` says which events can come".to_owned(),
             Reason::UnknownChart => "give the chart inline, or as a local file in `src`".to_owned(),
         }
@@ -96,11 +115,41 @@ impl Cause {
 pub struct Causes {
     all: IndexSet<Cause>,
     mattering: IndexSet<CauseId>,
+    /// For each variable's cause, those of the values that are stored there.
+    sources: foldhash::HashMap<CauseId, IndexSet<CauseId>>,
 }
 
 impl Causes {
     pub fn add(&mut self, reason: Reason, text: impl Into<String>, span: Span) -> CauseId {
-        CauseId(self.all.insert_full(Cause { reason, text: text.into(), span }).0)
+        let (index, _) = self.all.insert_full(Cause { reason, text: text.into(), span });
+        CauseId { index, is_payload: reason == Reason::Payload }
+    }
+
+    pub fn derive(&mut self, held: CauseId, source: CauseId) {
+        self.sources.entry(held).or_default().insert(source);
+    }
+
+    /// The causes that some go back to, through any number of variables.
+    fn origins(&self, ids: impl IntoIterator<Item = CauseId>) -> Vec<&Cause> {
+        let mut found = IndexSet::<CauseId>::from_iter(ids);
+        let mut next = 0;
+        while let Some(id) = found.get_index(next) {
+            found.extend(self.sources.get(id).into_iter().flatten());
+            next += 1;
+        }
+        found.into_iter().map(|id| &self[id]).filter(|cause| cause.reason != Reason::Held).collect()
+    }
+
+    /// A mark for a step or a value that rests on a cause.
+    pub fn mark(&self, id: CauseId, scope: ScopeId) -> Mark {
+        let origins = self.origins([id]);
+        let first = origins.first().copied().unwrap_or(&self[id]);
+        let names: IndexSet<String> = origins.iter().map(|cause| cause.quoted()).collect();
+        let (label, span) = match names.len() {
+            0 | 1 => (first.message(), first.span),
+            _ => (format!("{} after any of {}", self[id].message(), some_of(names.iter())), self[id].span),
+        };
+        Mark { label, span, scope, kind: MarkKind::Guess { hint: first.hint() } }
     }
 
     pub fn matters(&mut self, id: CauseId) {
@@ -111,42 +160,21 @@ impl Causes {
         self.mattering.clear();
     }
 
-    /// One warning for each cause that matters, with repeats folded; errors if `strict`.
-    pub fn report(&self, strict: bool, diagnostics: &mut Diagnostics) {
-        let mut causes: Vec<&Cause> = self.mattering.iter().map(|&id| &self[id]).collect();
+    /// A warning for each cause that matters; errors if `strict`.
+    pub fn warnings(&self, strict: bool) -> Vec<Warning> {
+        let mut causes = self.origins(self.mattering.iter().copied());
         causes.sort_by_key(|cause| (cause.span.file, cause.span.start, std::cmp::Reverse(cause.span.end)));
         // A `host` line for a whole chain of calls and members settles its first links too.
         causes.dedup_by(|part, whole| {
             !part.span.is_none() && part.span.start == whole.span.start && whole.text.starts_with(&part.text)
         });
-        let mut kinds: IndexMap<&str, IndexMap<&str, Vec<&Cause>>> = IndexMap::new();
-        for cause in causes {
-            kinds.entry(cause.reason.predicate()).or_default().entry(&cause.text).or_default().push(cause);
-        }
         let new = if strict { Diagnostic::error } else { Diagnostic::warning };
-        for texts in kinds.values() {
-            let groups: Vec<&Vec<&Cause>> = texts.values().collect();
-            let shown = if groups.len() > SHOWN_OF_A_KIND + 1 { SHOWN_OF_A_KIND } else { groups.len() };
-            for (index, group) in groups.iter().enumerate().take(shown + 1) {
-                let label = match group.len() - 1 {
-                    0 => "here".to_owned(),
-                    1 => "here, and in 1 other place".to_owned(),
-                    others => format!("here, and in {others} other places"),
-                };
-                let mut diagnostic = new(codes::ABSTRACTED, group[0].message())
-                    .label(group[0].span, label)
-                    .hint(group[0].hint());
-                if index == shown {
-                    let rest = &groups[shown + 1..];
-                    let names: Vec<_> =
-                        rest.iter().take(NAMED_IN_A_FOLD).map(|group| group[0].quoted()).collect();
-                    let more = if rest.len() > names.len() { ", …" } else { "" };
-                    let fold = format!("the same goes for {} more: {}{more}", rest.len(), names.join(", "));
-                    diagnostic = diagnostic.hint(fold);
-                }
-                diagnostics.push(diagnostic);
-            }
-        }
+        let warning = |cause: &Cause| Warning {
+            kind: cause.reason.predicate(),
+            subject: cause.quoted(),
+            diagnostic: new(codes::ABSTRACTED, cause.message()).label(cause.span, "here").hint(cause.hint()),
+        };
+        causes.into_iter().map(warning).collect()
     }
 }
 
@@ -154,6 +182,6 @@ impl std::ops::Index<CauseId> for Causes {
     type Output = Cause;
 
     fn index(&self, id: CauseId) -> &Cause {
-        &self.all[id.0]
+        &self.all[id.index]
     }
 }

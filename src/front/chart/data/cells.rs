@@ -50,8 +50,8 @@ pub(super) struct Shape {
     integers: BTreeSet<i64>,
     any_integer: bool,
     computed: usize,
-    /// A condition writes it, so it is never known.
-    pub spoilt: Option<CauseId>,
+    /// Something may write it at any time, so it is never known.
+    spoilt: Option<CauseId>,
 }
 
 impl Shape {
@@ -169,13 +169,29 @@ impl Data<'_> {
         self.cells.entry(place.clone()).or_default().initial = Some(value);
     }
 
+    pub(super) fn spoil(&mut self, place: &Place, cause: CauseId, span: Span) {
+        if place.lasts() {
+            self.knowledge.causes.matters(cause);
+            self.knowledge.grew |= self.shape(place, span).spoilt.replace(cause).is_none();
+        }
+    }
+
+    /// Lets a place hold a constant. It has one unknown, whose cause stands for all that are stored there.
+    fn allow(&mut self, place: &Place, constant: &Constant) -> bool {
+        let span = self.shape(place, Span::NONE).span;
+        let Constant::Unknown(source) = *constant else { return self.knowledge.shapes[place].add(constant) };
+        let held = self.cause(Reason::Held, self.name(place), span);
+        self.knowledge.causes.derive(held, source);
+        self.knowledge.shapes[place].add(&Constant::Unknown(held))
+    }
+
     fn layout(&mut self, place: &Place) -> Layout {
         if let Some(layout) = self.cells.get(place).and_then(|cell| cell.layout) {
             return layout;
         }
         let initial = self.initial(place);
-        let shape = self.shape(place, Span::NONE);
-        self.knowledge.grew |= initial.as_ref().is_some_and(|initial| shape.add(initial));
+        self.shape(place, Span::NONE);
+        self.knowledge.grew |= initial.as_ref().is_some_and(|initial| self.allow(place, initial));
         self.lay_out(place, initial)
     }
 
@@ -272,7 +288,7 @@ impl Data<'_> {
             let integers = if let Case::Int(value) = case { self.integers(*value, false) } else { None };
             let shape = &mut self.knowledge.shapes[place];
             grew |= match (case.constant(&self.model.exprs), &case) {
-                (Some(constant), _) => shape.add(&constant),
+                (Some(constant), _) => self.allow(place, &constant),
                 (None, Case::Int(_)) => shape.add_integers(integers),
                 (None, _) => shape.add(&Constant::Bool(false)) | shape.add(&Constant::Bool(true)),
             };

@@ -21,6 +21,8 @@ pub struct Effects {
     pub choices: Block,
     pub stores: Block,
     pub throws: Truth,
+    /// When it runs host code, which then fails if [`Data::host_fails`] says so.
+    pub risked: ExprId,
     pub cause: Option<CauseId>,
 }
 
@@ -97,7 +99,13 @@ impl Evaluation<'_, '_> {
             }
         }
         let stores = if updates.is_empty() { Vec::new() } else { vec![Stmt::Assign { updates, span }] };
-        Effects { throws: self.throws(), choices: self.choices, stores, cause: self.cause }
+        Effects {
+            throws: self.throws(),
+            risked: self.host.risked,
+            choices: self.host.choices,
+            stores,
+            cause: self.cause,
+        }
     }
 
     /// Moves the new objects in a value into the data model, where `guard` holds.
@@ -171,9 +179,10 @@ impl Evaluation<'_, '_> {
     fn spoil(&mut self, at: &Excerpt) {
         self.admit_exhaustion();
         for place in self.written.keys().filter(|place| place.lasts()) {
-            let cause = self.data.cause(Reason::EffectInCondition, at.line(), at.span);
-            self.data.knowledge.causes.matters(cause);
-            self.data.knowledge.grew |= self.data.shape(place, at.span).spoilt.replace(cause).is_none();
+            let cause = self
+                .exhausted
+                .unwrap_or_else(|| self.data.cause(Reason::EffectInCondition, at.line(), at.span));
+            self.data.spoil(place, cause, at.span);
         }
     }
 }
@@ -188,12 +197,12 @@ impl Data<'_> {
         let mut picks = Vec::new();
         for _ in 0..MAX_ANSWERS {
             let mut evaluation = Evaluation::new(self, setting, purpose);
-            evaluation.picks = picks;
+            evaluation.host.picks = picks;
             let truth = evaluation.test(node);
             evaluation.spoil(&node.at);
             let throws = evaluation.throws();
             all.cause = all.cause.or(evaluation.cause);
-            picks = evaluation.picks;
+            picks = evaluation.host.picks;
             let exprs = &mut self.model.exprs;
             let Truth { yes, maybe } = throws.not(exprs).and(exprs, truth);
             let possible = exprs.either(yes, maybe);
@@ -224,12 +233,7 @@ impl Data<'_> {
 
     /// The cause for an unknown that is sent on, which no `host` line on `_event` describes any more.
     pub fn forwarded(&mut self, id: CauseId) -> CauseId {
-        let cause = &self.knowledge.causes[id];
-        if cause.reason == Reason::Payload {
-            self.cause(Reason::Forwarded, "_event.data", Span::NONE)
-        } else {
-            id
-        }
+        if id.is_payload { self.cause(Reason::Forwarded, "_event.data", Span::NONE) } else { id }
     }
 
     /// One object stands for all that a piece of code makes. That is exact while a single place

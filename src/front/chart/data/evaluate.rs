@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::causes::{CauseId, Reason};
 use super::events::{SYSTEM_VARIABLES, Trigger};
-use super::hosts::{Line, Meaning};
+use super::foreign::{Host, Use};
 use super::logic::Logic;
 use super::objects::Fresh;
 use super::statements::{Flow, Frame};
@@ -17,7 +17,7 @@ use crate::front::chart::codes;
 use crate::front::chart::script::Dialect;
 use crate::front::chart::script::ast::{Excerpt, Expression, Literal, Node, Operator, Prefix};
 use crate::front::chart::tree::SessionId;
-use crate::ir::{Block, ExprId, Exprs, Lifetime, Stmt, Type, Value};
+use crate::ir::{ExprId, Exprs};
 
 /// How much one piece of code may compute, with its loops unrolled and its calls inlined.
 const MAX_OPERATIONS: usize = 50_000;
@@ -28,10 +28,10 @@ pub enum Purpose {
     Guard,
     /// The `cond` of an `<if>`.
     Test,
-    /// Any other attribute. Host code is taken to be a query here, as in conditions.
-    Value,
-    /// Host code may change anything here.
-    Script,
+    /// A `<log>` or an early `<data>`. As in conditions, the W3C allows no effect on other data.
+    Query,
+    /// Anything else. Host code may change any data here.
+    Action,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,20 +71,14 @@ pub struct Evaluation<'e, 'a> {
     /// Why the evaluation was given up.
     pub(super) exhausted: Option<CauseId>,
     pub(super) operations: usize,
-    /// Inside a `try`, or in a session that listens for errors.
-    pub(super) host_may_throw: bool,
-    /// In a condition, the values that this evaluation takes for each `any`, and their last values.
-    pub(super) picks: Vec<(i64, i64)>,
-    picked: usize,
-    pub(super) choices: Block,
-    in_host_line: bool,
+    pub(super) host: Host,
 }
 
 impl<'e, 'a> Evaluation<'e, 'a> {
     pub fn new(data: &'e mut Data<'a>, setting: Setting<'e>, purpose: Purpose) -> Self {
         let (live, never) = (data.model.exprs.bool(true), data.model.exprs.bool(false));
         Evaluation {
-            host_may_throw: data.wary.contains(&setting.session),
+            host: Host::new(data, setting.session),
             data,
             session: setting.session,
             setting,
@@ -100,10 +94,6 @@ impl<'e, 'a> Evaluation<'e, 'a> {
             cause: None,
             exhausted: None,
             operations: 0,
-            picks: Vec::new(),
-            picked: 0,
-            choices: Vec::new(),
-            in_host_line: false,
         }
     }
 
@@ -226,83 +216,12 @@ impl<'e, 'a> Evaluation<'e, 'a> {
             return self.only(Case::unknown(cause));
         }
         match self.host_line(node) {
-            Some(line) if line.payload().is_some() => self.payload(line, node),
-            Some(line) => {
-                if let Expression::Call(_, arguments) = &node.kind {
-                    self.quietly(|this| arguments.iter().for_each(|argument| drop(this.value(argument))));
-                }
-                self.meaning(line)
-            }
+            Some(line) => self.as_the_line_says(line, node, Use::Value),
             None => self.compute(node),
         }
     }
 
-    pub(super) fn host_line(&self, node: &Node) -> Option<&'a Line> {
-        if self.in_host_line { None } else { self.data.hosts.of(node) }
-    }
-
-    /// Evaluates code whose host parts the user has vouched for.
-    fn quietly<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        let saved = (std::mem::take(&mut self.host_may_throw), self.purpose);
-        if self.purpose == Purpose::Script {
-            self.purpose = Purpose::Value;
-        }
-        let result = run(self);
-        (self.host_may_throw, self.purpose) = saved;
-        result
-    }
-
-    fn payload(&mut self, line: &Line, node: &Node) -> Dynamic {
-        let value = self.quietly(|this| this.compute(node));
-        let Some(&variable) = self.data.payloads.get(&line.span) else { return value };
-        self.each(value, |this, case| match case {
-            Case::Is(Constant::Unknown(cause))
-                if this.data.knowledge.causes[cause].reason == Reason::Payload =>
-            {
-                let value = this.exprs().variable(variable);
-                this.only(if line.payload() == Some(&Type::Bool) {
-                    Case::Bool(value)
-                } else {
-                    Case::Int(value)
-                })
-            }
-            other => this.only(other),
-        })
-    }
-
-    pub fn meaning(&mut self, line: &Line) -> Dynamic {
-        let ty = match &line.meaning {
-            Meaning::Any(ty) => ty,
-            Meaning::Code(node) => {
-                if self.is_condition() && matches!(node.bare().kind, Expression::Assign(..)) {
-                    let diagnostic =
-                        Diagnostic::error(codes::BAD_HOST, "this meaning of a condition is an assignment");
-                    self.data.warnings.push(diagnostic.label(node.at.span, "here").hint("`==` compares"));
-                }
-                let outer = std::mem::replace(&mut self.in_host_line, true);
-                let value = self.value(node);
-                self.in_host_line = outer;
-                return value;
-            }
-        };
-        let (low, high) = if let Type::Int(Some(range)) = ty { (range.low, range.high) } else { (0, 1) };
-        let of = |number: i64| if *ty == Type::Bool { Value::Bool(number == 1) } else { Value::Int(number) };
-        let value = if self.is_condition() {
-            if self.picked == self.picks.len() {
-                self.picks.push((low, high));
-            }
-            self.picked += 1;
-            self.data.model.exprs.literal(of(self.picks[self.picked - 1].0))
-        } else {
-            let name = format!("host {}", line.call);
-            let variable = self.data.declare(self.session, &name, ty.clone(), of(low), Lifetime::Rule);
-            self.choices.push(Stmt::Choose(variable));
-            self.exprs().variable(variable)
-        };
-        self.only(if *ty == Type::Bool { Case::Bool(value) } else { Case::Int(value) })
-    }
-
-    fn compute(&mut self, node: &Node) -> Dynamic {
+    pub(super) fn compute(&mut self, node: &Node) -> Dynamic {
         let at = &node.at;
         match &node.kind {
             Expression::Literal(Literal::Null) => self.constant(Constant::Null),
@@ -371,11 +290,14 @@ impl<'e, 'a> Evaluation<'e, 'a> {
                 });
                 if *gives_old { before } else { after }
             }
-            Expression::Sequence(parts) if !parts.is_empty() => {
+            // In Lua and Python, a comma makes a tuple or assigns several values at once.
+            Expression::Sequence(parts)
+                if parts.len() == 1 || parts.len() > 1 && self.dialect() != Dialect::Other =>
+            {
                 parts.iter().fold(Dynamic::default(), |_, part| self.value(part))
             }
             Expression::Broken => self.refuse(at, format!("`{}` is not ECMAScript", at.line())),
-            Expression::Unread | Expression::Sequence(_) => self.host_code(Reason::Unsupported, at),
+            Expression::Unread | Expression::Sequence(_) => self.unread(at),
         }
     }
 

@@ -207,7 +207,7 @@ impl Data<'_> {
                     |prefix: &str| descriptors.iter().any(|descriptor| *descriptor.prefix == *prefix);
                 let known = self.knowledge.events.get(&session).into_iter().flatten();
                 let matching =
-                    known.filter(|it| descriptors.is_empty() || Descriptor::matching(&it.name).any(accepts));
+                    known.filter(|it| descriptors.is_empty() || self.chart.matching(&it.name).any(accepts));
                 let nothing = descriptors.is_empty().then_some(Constant::Undefined);
                 nothing.into_iter().chain(matching.map(|message| self.record(message, aspect))).collect()
             }

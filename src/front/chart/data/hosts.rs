@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::front::Context;
 use crate::front::chart::codes;
 use crate::front::chart::script::ast::{Excerpt, Expression, Node};
-use crate::front::chart::script::{Dialect, MAX_INTEGER, Parser, Vocabulary};
+use crate::front::chart::script::{Dialect, Parser, Vocabulary};
 use crate::ir::Type;
 use crate::source::Span;
 
@@ -14,7 +14,10 @@ use crate::source::Span;
 pub enum Meaning {
     /// Booleans, or a range of integers.
     Any(Type),
-    Code(Node),
+    /// The result is unknown, but the code neither writes nor fails.
+    Unknown,
+    /// They differ in whether `=` compares or assigns.
+    Code { as_value: Node, as_statement: Node },
 }
 
 #[derive(Debug)]
@@ -22,7 +25,7 @@ pub struct Line {
     pub call: String,
     pub span: Span,
     pub meaning: Meaning,
-    pub used: std::cell::Cell<bool>,
+    used: std::cell::Cell<bool>,
 }
 
 impl Line {
@@ -51,32 +54,36 @@ fn any(words: &str) -> Option<Type> {
     if words.trim() == "bool" {
         return Some(Type::Bool);
     }
-    let bound =
-        |text: &str| text.trim().parse::<i32>().ok().map(i64::from).filter(|n| n.abs() <= MAX_INTEGER);
+    let bound = |text: &str| text.trim().parse::<i32>().ok().map(i64::from);
     let (low, high) = words.split_once("..")?;
     let (low, high) = (bound(low)?, bound(high)?);
     (low <= high).then(|| Type::range(low, high))
+}
+
+fn meaning(code: Excerpt, parser: &mut Parser) -> Option<Meaning> {
+    let text = code.text().trim().trim_end_matches(';');
+    if let Some(("any", words)) = text.split_once(char::is_whitespace) {
+        return any(words).map(Meaning::Any);
+    }
+    if text == "unknown" {
+        return Some(Meaning::Unknown);
+    }
+    let (as_value, assigning) = (parser.condition(code.clone()), parser.expression(code));
+    let is_read = |node: &Node| !matches!(node.kind, Expression::Unread);
+    let as_statement = if is_read(&assigning) { assigning } else { as_value.clone() };
+    is_read(&as_value).then_some(Meaning::Code { as_value, as_statement })
 }
 
 impl Hosts {
     pub fn read(vocabulary: &mut Vocabulary, cx: &mut Context) -> Hosts {
         let mut lines = IndexMap::new();
         for host in &cx.requests.hosts {
-            let text = cx.sources.snippet(host.meaning);
-            let meaning =
-                match text.trim().strip_prefix("any").filter(|rest| rest.starts_with(char::is_whitespace)) {
-                    Some(words) => any(words).map(Meaning::Any),
-                    None => {
-                        let mut parser =
-                            Parser { dialect: Dialect::Unstated, vocabulary, diagnostics: cx.diagnostics };
-                        let node = parser.expression(Excerpt::new(text, host.meaning));
-                        (!matches!(node.kind, Expression::Unread)).then_some(Meaning::Code(node))
-                    }
-                };
-            let Some(meaning) = meaning else {
+            let code = Excerpt::new(cx.sources.snippet(host.meaning), host.meaning);
+            let mut parser = Parser { dialect: Dialect::Unstated, vocabulary, diagnostics: cx.diagnostics };
+            let Some(meaning) = meaning(code, &mut parser) else {
                 let diagnostic = Diagnostic::error(codes::BAD_HOST, "this meaning cannot be read")
                     .label(host.meaning, "here")
-                    .hint("write `any bool`, `any LO..HI` or an ECMAScript expression");
+                    .hint("write `any bool`, `any LO..HI`, `unknown` or an ECMAScript expression");
                 cx.diagnostics.push(diagnostic);
                 continue;
             };
@@ -93,6 +100,13 @@ impl Hosts {
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.0.values()
+    }
+
+    pub fn unused(&self) -> impl Iterator<Item = Diagnostic> {
+        self.lines().filter(|line| !line.used.get()).map(|line| {
+            let message = format!("the chart has no code that reads `{}`", line.call);
+            Diagnostic::warning(codes::BAD_HOST, message).label(line.span, "never used")
+        })
     }
 
     pub fn of_text(&self, code: &Excerpt) -> Option<&Line> {

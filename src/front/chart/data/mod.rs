@@ -10,6 +10,7 @@ mod cells;
 mod commit;
 mod evaluate;
 pub mod events;
+mod foreign;
 pub mod hosts;
 pub mod logic;
 mod objects;
@@ -32,6 +33,7 @@ use self::events::{Aspect, EventVariables, Message};
 use self::hosts::Hosts;
 pub use self::objects::LENGTH;
 use super::tree::{Chart, SessionId, StateId};
+use super::warnings::MAX_HINTED;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ExprId, Lifetime, MachineId, Model, ScopeId, Type, Value, Variable, VariableId};
 use crate::source::Span;
@@ -98,7 +100,7 @@ pub struct Data<'a> {
     pub scopes: HashMap<SessionId, ScopeId>,
     /// The variables of each session.
     pub owned: HashMap<SessionId, Vec<VariableId>>,
-    /// The sessions that listen for errors by name. Host code may fail in these.
+    /// The sessions that listen for errors by name. In these, even that host code succeeds is a guess.
     pub wary: IndexSet<SessionId>,
     pub warnings: Vec<Diagnostic>,
     /// How often code has read `_event`.
@@ -107,6 +109,7 @@ pub struct Data<'a> {
     pub stores: Vec<Place>,
     /// The variables of the `host` lines that say what comes with an input.
     pub payloads: IndexMap<Span, VariableId>,
+    host_fails: Option<VariableId>,
     declared: foldhash::HashSet<Place>,
     cells: HashMap<Place, Cell>,
     /// The values of the integer variables that have only a few.
@@ -140,6 +143,7 @@ impl<'a> Data<'a> {
             event_reads: 0,
             stores: Vec::new(),
             payloads: IndexMap::new(),
+            host_fails: None,
             declared: Default::default(),
             cells: HashMap::default(),
             few: HashMap::default(),
@@ -160,6 +164,20 @@ impl<'a> Data<'a> {
 
     pub fn cause(&mut self, reason: Reason, text: impl Into<String>, span: Span) -> CauseId {
         self.knowledge.causes.add(reason, text, span)
+    }
+
+    /// Warns of a name that is none of the known ones.
+    fn warn_of_name<'n>(
+        &mut self,
+        warning: Diagnostic,
+        name: &str,
+        known: impl Iterator<Item = &'n Rc<str>>,
+    ) {
+        self.warnings.push(if self.warnings.len() < MAX_HINTED {
+            warning.suggest(name, known)
+        } else {
+            warning
+        });
     }
 
     /// Adds a variable in the scope of a session, which forgets it when it ends.

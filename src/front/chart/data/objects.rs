@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::Place;
 use super::causes::{CauseId, Reason};
-use super::evaluate::{Evaluation, Purpose};
+use super::evaluate::Evaluation;
 use super::logic::Logic;
 use super::value::{Case, Constant, Dynamic, Object, RecordKind};
 use crate::front::chart::script::ast::{Excerpt, Operator};
@@ -45,7 +45,7 @@ impl Evaluation<'_, '_> {
         self.object(fields.chain([length]).collect(), true, at)
     }
 
-    fn description(&self, object: Object) -> (&IndexSet<Rc<str>>, bool) {
+    pub(super) fn description(&self, object: Object) -> (&IndexSet<Rc<str>>, bool) {
         match object {
             Object::Fresh(index) => (&self.fresh[index].keys, self.fresh[index].is_array),
             Object::Kept(index) => {
@@ -77,7 +77,10 @@ impl Evaluation<'_, '_> {
             }
             Constant::Object(object) => self.load(&Place::Rest(*object)),
             Constant::Record(record) => match record.fields.iter().rfind(|(known, _)| **known == *key) {
-                Some((_, Constant::Unknown(cause))) => self.member_of_unknown(*cause, at),
+                Some((_, Constant::Unknown(cause))) => {
+                    let cause = self.member_of_unknown(*cause, at);
+                    self.only(Case::unknown(cause))
+                }
                 Some((_, value)) => self.constant(value.clone()),
                 // The host may have more event processors than SCXML's own.
                 None if record.kind == RecordKind::Unique => self.unknown(Reason::HostName, at),
@@ -95,14 +98,13 @@ impl Evaluation<'_, '_> {
     }
 
     /// The hint for what comes from outside should name the very member that is read.
-    fn member_of_unknown(&mut self, cause: CauseId, at: &Excerpt) -> Dynamic {
+    fn member_of_unknown(&mut self, cause: CauseId, at: &Excerpt) -> CauseId {
+        use Reason::*;
         match self.data.knowledge.causes[cause].reason {
-            reason @ (Reason::Payload | Reason::Forwarded | Reason::AnyEvent)
-                if at.text().starts_with("_event") =>
-            {
-                self.unknown(reason, at)
+            reason @ (Payload | Forwarded | AnyEvent | ErrorDetails) if at.text().starts_with("_event") => {
+                self.because(reason, at)
             }
-            _ => self.only(Case::unknown(cause)),
+            _ => cause,
         }
     }
 
@@ -144,10 +146,11 @@ impl Evaluation<'_, '_> {
     }
 
     pub(super) fn member(&mut self, owner: Dynamic, key: Dynamic, at: &Excerpt) -> Dynamic {
-        self.each(owner, |this, owner| match owner {
+        let value = self.each(owner, |this, owner| match owner {
             Case::Is(Constant::Unknown(cause)) => {
+                let cause = this.member_of_unknown(cause, at);
                 this.risk(cause);
-                this.member_of_unknown(cause, at)
+                this.only(Case::unknown(cause))
             }
             Case::Is(owner) if owner.is_nullish() && this.dialect().coerces() => this.throw(),
             Case::Is(owner) => this.each_key(&owner, key.clone(), at, |this, key| match key {
@@ -156,6 +159,14 @@ impl Evaluation<'_, '_> {
                 Err(Some(cause)) => this.only(Case::unknown(cause)),
             }),
             Case::Bool(_) | Case::Int(_) => this.constant(Constant::Undefined),
+        });
+        if self.dialect().coerces() {
+            return value;
+        }
+        // Another language may fail on a missing member, or count a negative index from the end.
+        self.each(value, |this, case| match case {
+            Case::Is(Constant::Undefined) => this.unknown(Reason::Unsupported, at),
+            _ => this.only(case),
         })
     }
 
@@ -238,77 +249,6 @@ impl Evaluation<'_, '_> {
             return Some((self.unknown(Reason::Growing, at), Vec::new()));
         }
         Some((length, (0..count).map(|index| self.field(array, &index.to_string(), at)).collect()))
-    }
-
-    fn forget(&mut self, places: Vec<Place>, cause: CauseId, at: &Excerpt) {
-        for place in places {
-            let unknown = self.only(Case::unknown(cause));
-            self.store(place, unknown, at);
-        }
-    }
-
-    fn places_of(&self, object: Object) -> Vec<Place> {
-        let fields = self.description(object).0.iter().map(|key| Place::Field(object, key.clone()));
-        fields.chain([Place::Rest(object)]).collect()
-    }
-
-    pub(super) fn forget_object(&mut self, object: Object, cause: CauseId, at: &Excerpt) {
-        self.forget(self.places_of(object), cause, at);
-    }
-
-    /// Makes unknown the objects that some values lead to.
-    pub(super) fn forget_reachable(&mut self, mut values: Vec<Dynamic>, cause: CauseId, at: &Excerpt) {
-        let mut objects = IndexSet::new();
-        while let Some(value) = values.pop() {
-            for (_, case) in value.0 {
-                if let Case::Is(Constant::Object(object)) = case
-                    && objects.insert(object)
-                {
-                    values.extend(self.places_of(object).iter().map(|place| self.load(place)));
-                }
-            }
-        }
-        objects.into_iter().for_each(|object| self.forget_object(object, cause, at));
-    }
-
-    /// All of the session's data but its functions, which host code is taken to leave alone.
-    fn all_places(&mut self) -> Vec<Place> {
-        let fresh = (0..self.fresh.len()).flat_map(|index| self.places_of(Object::Fresh(index)));
-        let known = self.data.knowledge.shapes.keys().chain(self.written.keys());
-        let own = known.filter(|place| place.lasts() && self.data.owner(place) == self.session);
-        let places: IndexSet<Place> =
-            own.filter(|place| !matches!(place, Place::Copy(..))).cloned().chain(fresh).collect();
-        let is_function = |(_, case): &(ExprId, Case)| matches!(case, Case::Is(Constant::Function(..)));
-        places.into_iter().filter(|place| !self.held(place).0.iter().any(is_function)).collect()
-    }
-
-    pub fn forget_all(&mut self, cause: CauseId, at: &Excerpt) {
-        self.data.knowledge.causes.matters(cause);
-        let places = self.all_places();
-        self.forget(places, cause, at);
-    }
-
-    /// An unknown object may be any of the chart's own, or the global one.
-    fn forget_members(&mut self, key: Option<Rc<str>>, cause: CauseId, at: &Excerpt) {
-        let mut places = self.all_places();
-        places.retain(|place| match (place, &key) {
-            (Place::Global(_, name) | Place::Field(_, name), Some(key)) => name == key || **name == *LENGTH,
-            _ => true,
-        });
-        self.forget(places, cause, at);
-    }
-
-    /// Code that is not the chart's, or that could not be read.
-    pub fn host_code(&mut self, reason: Reason, at: &Excerpt) -> Dynamic {
-        let unread = self.data.chart.vocabulary.has_unread_script;
-        let writes = self.purpose == Purpose::Script || unread && self.purpose == Purpose::Value;
-        let cause =
-            self.because(if writes && reason == Reason::HostCall { Reason::HostAction } else { reason }, at);
-        if writes {
-            self.forget_all(cause, at);
-        }
-        self.risk(cause);
-        self.only(Case::unknown(cause))
     }
 
     /// Each constant that a value may be once it is copied into an event. Integers that vary go to `slots`.

@@ -6,7 +6,7 @@ use super::events::Trigger;
 use super::value::{Case, Constant, Dynamic};
 use super::{Data, Place};
 use crate::front::chart::script::ast::Excerpt;
-use crate::ir::{Mark, MarkKind, Observable, Reading, Type};
+use crate::ir::{Mark, Observable, Reading, Type};
 use crate::source::Span;
 
 const MAX_DEPTH: usize = 4;
@@ -22,7 +22,7 @@ impl Data<'_> {
         for (session, name, span) in globals.collect::<Vec<_>>() {
             let shown = self.chart.qualified(session, &name);
             let setting = Setting { session, trigger: Trigger::Nothing, starting: false };
-            let mut evaluation = Evaluation::new(self, setting, Purpose::Value);
+            let mut evaluation = Evaluation::new(self, setting, Purpose::Query);
             let value = evaluation.load(&Place::Global(session, name));
             evaluation.observe(shown, value, span, MAX_DEPTH, &mut MAX_FIELDS.clone());
         }
@@ -69,16 +69,9 @@ impl Evaluation<'_, '_> {
                 Case::Int(expr) => Reading::Value { expr: *expr, ty: Type::INT },
                 Case::Is(Constant::Text(text)) => Reading::Word(text.to_string()),
                 Case::Is(Constant::Unknown(cause)) => {
-                    let cause = &self.data.knowledge.causes[*cause];
-                    let (scope, kind) =
-                        (self.data.scopes[&self.session], MarkKind::Guess { hint: cause.hint() });
-                    let span = if cause.span.is_none() { span } else { cause.span };
-                    Reading::Unknown(self.data.model.marks.alloc(Mark {
-                        label: cause.message(),
-                        span,
-                        scope,
-                        kind,
-                    }))
+                    let mark = self.data.knowledge.causes.mark(*cause, self.data.scopes[&self.session]);
+                    let span = if mark.span.is_none() { span } else { mark.span };
+                    Reading::Unknown(self.data.model.marks.alloc(Mark { span, ..mark }))
                 }
                 Case::Is(constant) => Reading::Word(label(constant)),
             };

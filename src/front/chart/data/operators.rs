@@ -105,10 +105,10 @@ impl Evaluation<'_, '_> {
             Prefix::TypeOf => {
                 // `typeof` is the safe way to ask after a name that may not exist.
                 let safe = operand.as_name().is_some();
-                let outer = self.host_may_throw;
-                self.host_may_throw &= !safe;
+                let outer = self.host.may_fail;
+                self.host.may_fail &= !safe;
                 let value = self.value(operand);
-                self.host_may_throw = outer;
+                self.host.may_fail = outer;
                 self.each(value, |this, case| this.constant(type_of(case)))
             }
             Prefix::Delete if matches!(operand.bare().kind, Expression::Member(_)) => {
@@ -183,7 +183,7 @@ impl Evaluation<'_, '_> {
             (Add, ..) if dialect.coerces() && (is_text(&left) || is_text(&right)) => {
                 self.concatenate(left, right, at)
             }
-            (Add, ..) if dialect == Dialect::CLike && is_text(&left) && is_text(&right) => {
+            (Add, ..) if dialect != Dialect::Other && is_text(&left) && is_text(&right) => {
                 self.concatenate(left, right, at)
             }
             (Less | AtMost, Case::Is(Constant::Text(a)), Case::Is(Constant::Text(b))) => {

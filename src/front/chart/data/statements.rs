@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::Place;
 use super::causes::{CauseId, Reason};
 use super::evaluate::{Evaluation, Written};
+use super::foreign::Use;
 use super::logic::Logic;
 use super::value::{Case, Constant, Dynamic, Object, Truth};
 use crate::front::chart::script::ast::{Binding, Excerpt, Function, Jump, Loop, Node, Operator, Statement};
@@ -133,7 +134,8 @@ impl Evaluation<'_, '_> {
     }
 
     fn doubted(&mut self, doubt: ExprId, value: Dynamic) -> Dynamic {
-        let Some(cause) = self.cause else { return value };
+        let is_unknown = matches!(value.0[..], [(_, Case::Is(Constant::Unknown(_)))]);
+        let Some(cause) = self.cause.filter(|_| !is_unknown) else { return value };
         let (unknown, live) = (self.only(Case::unknown(cause)), self.live);
         if self.exprs().entails(live, doubt) {
             unknown
@@ -181,14 +183,6 @@ impl Evaluation<'_, '_> {
         }
     }
 
-    /// Host code may fail here.
-    pub(super) fn risk(&mut self, cause: CauseId) {
-        if self.host_may_throw {
-            self.cause = Some(cause);
-            self.may_throw = self.any_of([self.may_throw, self.live]);
-        }
-    }
-
     fn open_frame(&mut self, parent: Option<usize>) -> usize {
         self.frames.push(Frame { parent });
         self.flow.frame = Some(self.frames.len() - 1);
@@ -231,7 +225,11 @@ impl Evaluation<'_, '_> {
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Evaluate(node) => drop(self.value(node)),
+            Statement::Evaluate(node) => drop(match self.host_line(node) {
+                Some(line) => self.as_the_line_says(line, node, Use::Statement),
+                None => self.value(node),
+            }),
+            Statement::Unread(at) => self.opaque_action(at, Reason::Unsupported),
             Statement::Function(..) => {}
             Statement::Block(statements) => self.block(statements),
             Statement::Declare(_, list) => {
@@ -351,7 +349,7 @@ impl Evaluation<'_, '_> {
     }
 
     /// Makes unknown all that any number of rounds can write.
-    fn repeat_in_doubt(&mut self, cause: CauseId, at: &Excerpt, mut round: impl FnMut(&mut Self)) {
+    pub(super) fn repeat_in_doubt(&mut self, cause: CauseId, at: &Excerpt, mut round: impl FnMut(&mut Self)) {
         let (frames, objects) = (self.frames.len(), self.fresh.len());
         let outer = std::mem::take(&mut self.touched);
         let always = self.exprs().bool(true);
@@ -400,13 +398,13 @@ impl Evaluation<'_, '_> {
     }
 
     fn attempt(&mut self, at: &Excerpt, body: &[Statement], name: &Rc<str>, handler: &[Statement]) {
-        let outer = (self.thrown, self.may_throw, self.host_may_throw, self.flow.inherited);
+        let outer = (self.thrown, self.may_throw, self.host.may_fail, self.flow.inherited);
         let none = self.no_jumps();
         self.flow.inherited = self.any_of([self.flow.inherited, self.may_throw]);
-        (self.thrown, self.may_throw, self.host_may_throw) = (none.taken, none.doubted, true);
+        (self.thrown, self.may_throw, self.host.may_fail) = (none.taken, none.doubted, true);
         self.block(body);
         let (thrown, doubted) = (self.thrown, self.may_throw);
-        (self.thrown, self.may_throw, self.host_may_throw, self.flow.inherited) = outer;
+        (self.thrown, self.may_throw, self.host.may_fail, self.flow.inherited) = outer;
         self.live = self.any_of([self.live, thrown]);
         // The body's locals were stored as if nothing had failed.
         let locals: Vec<_> =

@@ -129,7 +129,10 @@ pub struct Dynamic(pub Vec<(ExprId, Case)>);
 enum Kind {
     Bool,
     Int,
-    Unknown,
+    /// A `host` line may say what comes with an input, so that is kept apart.
+    Unknown {
+        is_payload: bool,
+    },
     Is(Constant),
 }
 
@@ -145,7 +148,7 @@ impl Dynamic {
             let kind = match &case {
                 Case::Bool(_) => Kind::Bool,
                 Case::Int(_) => Kind::Int,
-                Case::Is(Constant::Unknown(_)) => Kind::Unknown,
+                Case::Is(Constant::Unknown(cause)) => Kind::Unknown { is_payload: cause.is_payload },
                 Case::Is(constant) => Kind::Is(constant.clone()),
             };
             groups.entry(kind).or_default().push((guard, case));
@@ -207,6 +210,10 @@ impl Dynamic {
                 Dynamic::merge(exprs, cases)
             }
         }
+    }
+
+    pub fn may_be_function(&self) -> bool {
+        self.0.iter().any(|(_, case)| matches!(case, Case::Is(Constant::Function(..))))
     }
 
     pub fn constant(&self, exprs: &Exprs) -> Option<Constant> {

@@ -204,6 +204,8 @@ pub enum Jump {
 #[derive(Clone, Debug)]
 pub enum Statement {
     Evaluate(Node),
+    /// A whole script that the grammar does not cover, or whose file cannot be had.
+    Unread(Excerpt),
     Declare(Binding, Vec<(Rc<str>, Option<Node>)>),
     Function(Rc<str>, Node),
     Block(Vec<Statement>),
@@ -250,7 +252,10 @@ impl Statement {
             Statement::Each(.., body) => body.hoist(names),
             Statement::Switch(_, cases) => cases.iter().for_each(|(_, body)| all(body)),
             Statement::Try(_, body, _, handler) => [body, handler].into_iter().for_each(|list| all(list)),
-            Statement::Evaluate(_) | Statement::Declare(Binding::Block, _) | Statement::Jump(..) => {}
+            Statement::Evaluate(_)
+            | Statement::Unread(_)
+            | Statement::Declare(Binding::Block, _)
+            | Statement::Jump(..) => {}
         }
     }
 }

@@ -8,6 +8,9 @@ use super::ast::{Binding, Jump, Literal, Operator, Prefix};
 use super::{Dialect, MAX_INTEGER};
 use crate::front::syntax::MAX_NESTING;
 
+/// The most tokens in one statement, with its `else` parts. Its tree, which passes recurse on, is no deeper.
+pub const MAX_CHAIN: usize = 10_000;
+
 #[derive(Logos, Clone, Debug, PartialEq)]
 #[logos(skip r"[\s\u{feff}]+")]
 pub enum Token {
@@ -119,8 +122,17 @@ fn string(quoted: &str) -> Literal {
     Literal::Text(text.into())
 }
 
-fn template(quoted: &str) -> Literal {
-    if quoted.contains("${") { Literal::Other } else { string(quoted) }
+fn template(quoted: &str) -> Option<Literal> {
+    match quoted.split_once("${") {
+        Some((_, code)) => (!may_act(code.trim_end_matches('`'))).then_some(Literal::Other),
+        None => Some(string(quoted)),
+    }
+}
+
+/// Whether code that cannot be read has what could be a call or an assignment.
+pub fn may_act(code: &str) -> bool {
+    let assigns = |token| matches!(token, Ok(Token::Assign(_) | Token::Step(_)));
+    code.contains(['(', '`']) || code.contains("delete") || Token::lexer(code).any(assigns)
 }
 
 fn compound(text: &str) -> Option<Operator> {
@@ -179,6 +191,15 @@ pub enum Failure {
     Broken,
     Unread,
     TooDeep,
+    TooLong,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Script,
+    Expression,
+    /// An expression in which `=` compares.
+    Condition,
 }
 
 pub type Spanned = (usize, Token, usize);
@@ -200,6 +221,15 @@ struct Bracket {
     then: Position,
     /// The `?` inside it that still lack their `:`.
     questions: usize,
+    /// The tokens of the statement or the item at hand, and of the longest so far.
+    chain: usize,
+    longest: usize,
+}
+
+impl Bracket {
+    fn new(opener: Token, then: Position) -> Self {
+        Bracket { opener, then, questions: 0, chain: 0, longest: 0 }
+    }
 }
 
 struct Scanner {
@@ -209,8 +239,9 @@ struct Scanner {
 }
 
 /// The tokens of a script, or of an expression, which is given as a statement that holds it.
-pub fn tokens(text: &str, dialect: Dialect, is_script: bool) -> Result<Vec<Spanned>, Failure> {
-    let outermost = Bracket { opener: Token::OpenBlock, then: Position::Statement, questions: 0 };
+pub fn tokens(text: &str, dialect: Dialect, form: Form) -> Result<Vec<Spanned>, Failure> {
+    let is_script = form == Form::Script;
+    let outermost = Bracket::new(Token::OpenBlock, Position::Statement);
     let position = if is_script { Position::Statement } else { Position::Operand };
     let mut scanner = Scanner { tokens: Vec::new(), brackets: vec![outermost], position };
     let mut lexer = Token::lexer(text);
@@ -222,12 +253,21 @@ pub fn tokens(text: &str, dialect: Dialect, is_script: bool) -> Result<Vec<Spann
             // In Lua and Python, `//` divides and `--` does not count down.
             Token::Comment | Token::Step(_) if dialect == Dialect::Other => return Err(Failure::Unread),
             Token::Comment => continue,
+            Token::Assign(None) if form == Form::Condition => {
+                token = Token::Binary(Operator::Equal { strict: false })
+            }
             Token::Name(word) if !named => token = keyword(word, dialect).unwrap_or(token),
             _ if lexer.slice().starts_with('/') && scanner.position != Position::Operator => {
                 lexer.bump(pattern_length(lexer.remainder()).ok_or(Failure::Unread)?);
                 token = Token::Literal(Literal::Other);
             }
             _ => {}
+        }
+        // Their blocks go by words and indentation, which would pass here for statements of their own.
+        if dialect == Dialect::Other
+            && matches!(token, Token::If | Token::While | Token::For | Token::Do | Token::Function)
+        {
+            return Err(Failure::Unread);
         }
         let since = scanner.tokens.last().map_or(0, |&(.., end)| end);
         let new_line = text.get(since..lexer.span().start).is_some_and(|gap| gap.contains('\n'));
@@ -313,6 +353,7 @@ impl Scanner {
         if self.is_inside(OpenBlock) && (token == CloseBrace || new_line && ended) {
             self.end_statement();
         }
+        self.lengthen(&token)?;
         let mut opens = None;
         self.position = match (&token, self.position) {
             (OpenObject, Position::Statement | Position::Body) => {
@@ -328,6 +369,7 @@ impl Scanner {
             (Close | CloseList | CloseBrace, _) => {
                 let bracket = if self.brackets.len() > 1 { self.brackets.pop() } else { None };
                 let bracket = bracket.ok_or(Failure::Broken)?;
+                self.brackets.last_mut().into_iter().for_each(|outer| outer.chain += bracket.longest);
                 match (bracket.opener, &token) {
                     (Open, Close) | (OpenList, CloseList) | (OpenBlock | OpenObject, CloseBrace) => {
                         bracket.then
@@ -346,9 +388,20 @@ impl Scanner {
             (Arrow, _) => Position::Body,
             _ => Position::Operand,
         };
-        self.brackets.extend(opens.map(|then| Bracket { opener: token.clone(), then, questions: 0 }));
+        self.brackets.extend(opens.map(|then| Bracket::new(token.clone(), then)));
         self.tokens.push((range.start, token, range.end));
         if self.brackets.len() > MAX_NESTING { Err(Failure::TooDeep) } else { Ok(()) }
+    }
+
+    fn lengthen(&mut self, token: &Token) -> Result<(), Failure> {
+        let follows_statement = self.position == Position::Statement
+            && matches!(self.last(0), Some(Token::Semicolon | Token::CloseBrace));
+        let Some(bracket) = self.brackets.last_mut() else { return Ok(()) };
+        bracket.longest = bracket.longest.max(bracket.chain);
+        let is_new_item = *token == Token::Comma && bracket.opener != Token::OpenBlock;
+        bracket.chain =
+            if is_new_item || follows_statement && *token != Token::Else { 0 } else { bracket.chain + 1 };
+        if bracket.longest > MAX_CHAIN { Err(Failure::TooLong) } else { Ok(()) }
     }
 
     fn after_question_or_colon(&mut self, is_question: bool) -> Position {

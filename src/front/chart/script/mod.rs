@@ -8,7 +8,8 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use self::ast::{Excerpt, Expression, Literal, Node, Operator, Statement};
-use self::lexer::{Failure, Spanned, Token};
+pub use self::lexer::may_act;
+use self::lexer::{Failure, Form, MAX_CHAIN, Spanned, Token};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::front::{codes, syntax};
 
@@ -21,7 +22,6 @@ lalrpop_util::lalrpop_mod!(
 /// Every target holds integers up to this size.
 pub const MAX_INTEGER: i64 = i32::MAX as i64;
 
-/// Bounds the depth of a tree of operators, which brackets do not.
 const MAX_CODE_BYTES: usize = 1 << 20;
 
 /// The language of a chart's expressions.
@@ -30,8 +30,10 @@ pub enum Dialect {
     EcmaScript,
     /// No data model is named: ECMAScript's meaning, but its words and variables may be another language's.
     Unstated,
-    /// C++ and JEXL, where zero is false as in ECMAScript.
+    /// JEXL and Groovy, where zero is false as in ECMAScript.
     CLike,
+    /// C++ and Promela: the same, but a mistake stops the compiler, and nothing turns it into an error event.
+    Compiled,
     /// Lua, Python and the rest.
     Other,
 }
@@ -42,7 +44,8 @@ impl Dialect {
         match name.split(':').next().unwrap_or("") {
             "ecmascript" | "javascript" | "js" => Dialect::EcmaScript,
             "" | "null" | "minimal" => Dialect::Unstated,
-            "cplusplus" | "jexl" | "groovy" | "promela" => Dialect::CLike,
+            "jexl" | "groovy" => Dialect::CLike,
+            "cplusplus" | "promela" => Dialect::Compiled,
             _ => Dialect::Other,
         }
     }
@@ -51,6 +54,11 @@ impl Dialect {
     pub fn coerces(self) -> bool {
         matches!(self, Dialect::EcmaScript | Dialect::Unstated)
     }
+}
+
+/// Whether a list of names with spaces between them has this one.
+pub fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|known| known == name)
 }
 
 /// What the code of a chart spells, as far as the model's size depends on it.
@@ -112,17 +120,26 @@ pub struct Parser<'a> {
 
 impl Parser<'_> {
     pub fn expression(&mut self, code: Excerpt) -> Node {
-        match self.parse(&code, false).map(<[Statement; 1]>::try_from) {
+        self.single(code, Form::Expression)
+    }
+
+    /// An expression in which `=` compares, as it does in properties.
+    pub fn condition(&mut self, code: Excerpt) -> Node {
+        self.single(code, Form::Condition)
+    }
+
+    fn single(&mut self, code: Excerpt, form: Form) -> Node {
+        match self.parse(&code, form).map(<[Statement; 1]>::try_from) {
             Ok(Ok([Statement::Evaluate(node)])) => node,
-            Ok(_) => self.failed(code, Failure::Unread),
-            Err(failure) => self.failed(code, failure),
+            Err(Failure::Broken) if self.dialect.coerces() => Node::new(code, Expression::Broken),
+            _ => Node::new(code, Expression::Unread),
         }
     }
 
     pub fn script(&mut self, code: Excerpt) -> Vec<Statement> {
-        self.parse(&code, true).unwrap_or_else(|_| {
+        self.parse(&code, Form::Script).unwrap_or_else(|_| {
             self.vocabulary.has_unread_script = true;
-            vec![Statement::Evaluate(self.failed(code, Failure::Unread))]
+            vec![Statement::Unread(code)]
         })
     }
 
@@ -137,21 +154,21 @@ impl Parser<'_> {
         text
     }
 
-    fn failed(&self, code: Excerpt, failure: Failure) -> Node {
-        let broken = failure == Failure::Broken && self.dialect.coerces();
-        Node::new(code, if broken { Expression::Broken } else { Expression::Unread })
+    fn too_large(&mut self, code: &Excerpt, message: String) {
+        self.diagnostics.push(Diagnostic::error(codes::TOO_LARGE, message).label(code.span, "here"));
     }
 
-    fn parse(&mut self, code: &Excerpt, is_script: bool) -> Result<Vec<Statement>, Failure> {
+    fn parse(&mut self, code: &Excerpt, form: Form) -> Result<Vec<Statement>, Failure> {
         if code.text().len() > MAX_CODE_BYTES {
-            let message = format!("this code is longer than {} MiB", MAX_CODE_BYTES >> 20);
-            self.diagnostics.push(Diagnostic::error(codes::TOO_LARGE, message).label(code.span, "here"));
+            self.too_large(code, format!("this code is longer than {} MiB", MAX_CODE_BYTES >> 20));
             return Err(Failure::Unread);
         }
-        let tokens = lexer::tokens(code.text(), self.dialect, is_script).inspect_err(|&failure| {
-            if failure == Failure::TooDeep {
-                self.diagnostics.push(syntax::too_deep(code.span));
+        let tokens = lexer::tokens(code.text(), self.dialect, form).inspect_err(|failure| match failure {
+            Failure::TooDeep => self.diagnostics.push(syntax::too_deep(code.span)),
+            Failure::TooLong => {
+                self.too_large(code, format!("a statement here has more than {MAX_CHAIN} tokens"))
             }
+            Failure::Broken | Failure::Unread => {}
         })?;
         let cannot_start = |token: &Token| matches!(token, Token::Jump(_) | Token::Dot | Token::Binary(_));
         let cannot_end = |token: &Token| matches!(token, Token::Dot | Token::Binary(_) | Token::Sign(_));

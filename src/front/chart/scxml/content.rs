@@ -11,6 +11,7 @@ use crate::front::chart::script::ast::{Excerpt, Expression, Literal, Node, State
 use crate::front::chart::tree::{
     Action, ActionKind, Datum, Invoke, InvokeId, Parameter, Payload, Send, Service, SessionId, StateId,
 };
+use crate::front::syntax;
 use crate::ir::index_of;
 
 /// Elements that editors scatter through a chart, and that do nothing.
@@ -127,7 +128,7 @@ impl Reader<'_, '_> {
                 Some(Ok(text)) => self.parser().script(text),
                 Some(Err(unknown)) => {
                     self.chart.vocabulary.has_unread_script = true;
-                    vec![Statement::Evaluate(unknown)]
+                    vec![Statement::Unread(unknown.at)]
                 }
                 None => self.parser().script(element.text.clone()?),
             }),
@@ -178,6 +179,11 @@ impl Reader<'_, '_> {
 
     fn conditional(&mut self, element: &Element) -> ActionKind {
         let starts_arm = |child: &Element| child.is("elseif") || child.is("else");
+        if let Some(beyond) =
+            element.children.iter().filter(|child| starts_arm(child)).nth(syntax::MAX_NESTING)
+        {
+            self.error(syntax::too_deep(beyond.span).hint("each `<elseif>` counts as a level"));
+        }
         let heads = std::iter::once(element).chain(element.children.iter().filter(|child| starts_arm(child)));
         let arms = heads.zip(element.children.split(starts_arm)).map(|(head, body)| {
             let condition = if head.is("else") { None } else { self.required_expression(head, "cond") };
@@ -278,8 +284,9 @@ impl Reader<'_, '_> {
             (Some(inline), _) => self.child(invoke, element, inline).ok(),
             (None, Some(source)) => {
                 let path = source.as_text().and_then(|reference| xml::local_path(&element.path, reference));
-                match path.filter(|path| !self.files.open.contains(path) && self.cx.loader.open(path).is_ok())
-                {
+                match path.filter(|path| {
+                    self.files.position_of(path).is_none() && self.cx.loader.open(path).is_ok()
+                }) {
                     Some(path) => self.child_file(invoke, element, path).ok(),
                     None => None,
                 }

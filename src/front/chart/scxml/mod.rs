@@ -1,6 +1,7 @@
 //! Reads SCXML: its states and transitions here, and what they do in [`content`].
 
 mod content;
+mod expansion;
 mod schema;
 pub mod xml;
 
@@ -11,6 +12,7 @@ use self::xml::{Attribute, Element, Files};
 use super::codes;
 use super::script::Dialect;
 use super::tree::{Chart, Descriptor, InvokeId, SessionId, StateId, Transition, TransitionId, next_id};
+use super::warnings::MAX_HINTED;
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::front::Context;
 use crate::ir::LocationKind;
@@ -138,6 +140,7 @@ impl Reader<'_, '_> {
     }
 
     fn fill(&mut self, id: StateId, element: &Element) {
+        self.files.depth += 1;
         if let Some(initial) = element.attribute("initial").or(element.attribute("initialstate")) {
             self.references.push((Referrer::Default(id), initial.value.clone(), initial.span));
         }
@@ -164,6 +167,7 @@ impl Reader<'_, '_> {
                 _ => {}
             }
         }
+        self.files.depth -= 1;
         let last = self.chart.states.iter().next_back().map_or(id, |(last, _)| last);
         let state = &mut self.chart.states[id];
         state.last = last;
@@ -250,7 +254,7 @@ impl Reader<'_, '_> {
                     let mut diagnostic =
                         Diagnostic::error(codes::UNKNOWN_STATE, format!("no state is called `{name}`"))
                             .label(span, "here");
-                    if self.cx.diagnostics.iter().len() < HINTED_ERRORS {
+                    if self.cx.diagnostics.iter().len() < MAX_HINTED {
                         let own = self.chart.states.values().filter(|state| states.contains_key(&state.name));
                         diagnostic = diagnostic.suggest(name, own.map(|state| &state.name));
                     }
@@ -328,6 +332,3 @@ impl Reader<'_, '_> {
         children.into_iter().for_each(|child| self.complete_defaults(child));
     }
 }
-
-/// Finding a near spelling takes a look at every state, so only the first errors get one.
-const HINTED_ERRORS: usize = 100;

@@ -3,6 +3,7 @@
 use super::xml::Element;
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity};
 use crate::front::chart::codes;
+use crate::front::chart::script::lists;
 
 const ACTIONS: &str = "raise if foreach log assign script send cancel";
 
@@ -41,11 +42,11 @@ const ELEMENTS: &[(&str, &str, &str)] = &[
     ("else", "", ""),
     ("foreach", "array item index", ACTIONS),
     ("log", "label expr level", ""),
-    ("assign", "location expr type name", ""),
+    ("assign", "location expr type name src", ""),
     ("script", "src", ""),
     (
         "send",
-        "event eventexpr target targetexpr type typeexpr id idlocation delay delayexpr namelist targettype sendid",
+        "event eventexpr target targetexpr type typeexpr id idlocation delay delayexpr namelist targettype sendid hints",
         "content param",
     ),
     ("cancel", "sendid sendidexpr", ""),
@@ -58,10 +59,6 @@ const ELEMENTS: &[(&str, &str, &str)] = &[
 
 fn entry(name: &str) -> Option<&'static (&'static str, &'static str, &'static str)> {
     ELEMENTS.iter().find(|(known, ..)| *known == name)
-}
-
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|known| known == name)
 }
 
 fn is_near(list: &str, name: &str) -> bool {

@@ -1,17 +1,17 @@
 //! XML files as trees of elements, decoded and with their includes in place.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
+use super::expansion::Expansion;
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::front::chart::codes;
 use crate::front::chart::script::ast::Excerpt;
 use crate::front::{self, Context, syntax};
 use crate::source::{FileId, Span};
 
-/// How much text a chart may come to, with every include and invoked file counted each time.
-const MAX_TOTAL_BYTES: usize = 128 << 20;
-const MAX_FILES: usize = 10_000;
+/// How deep files may lead to files.
+const MAX_OPEN: usize = 100;
 
 const XINCLUDE: &str = "http://www.w3.org/2001/XInclude";
 
@@ -80,14 +80,20 @@ pub fn local_path(base: &Path, reference: &str) -> Option<PathBuf> {
         Some((scheme, rest)) if scheme.len() > 1 => rest.rsplit('/').next().unwrap_or(rest),
         _ => reference,
     };
-    let mut joined = base.parent().unwrap_or(base).to_path_buf();
-    for part in Path::new(&path.replace("%20", " ")).components() {
-        match part {
-            std::path::Component::CurDir => {}
-            other => joined.push(other),
+    let joined = base.parent().unwrap_or(base).join(path.replace("%20", " "));
+    Some(joined.components().filter(|part| *part != Component::CurDir).collect())
+}
+
+/// `a/../b` as `b`.
+fn without_detours(path: &Path) -> Vec<Component<'_>> {
+    let mut parts = Vec::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if parts.pop_if(|last| part == Component::ParentDir && matches!(last, Component::Normal(_))).is_none()
+        {
+            parts.push(part);
         }
     }
-    Some(joined)
+    parts
 }
 
 #[derive(Default)]
@@ -95,26 +101,36 @@ pub struct Files {
     pub names: indexmap::IndexSet<String>,
     /// The files that are being read, outermost first.
     pub open: Vec<PathBuf>,
-    bytes: usize,
-    count: usize,
+    /// How deep the element at hand lies, counted through every file that leads to it.
+    pub depth: usize,
+    expansion: Expansion,
 }
 
 impl Files {
     /// Reads a file in the encoding that its byte-order mark or its XML declaration gives.
     pub fn load(&mut self, path: &Path, wanted_at: Span, cx: &mut Context) -> Result<FileId, Reported> {
-        if self.bytes > MAX_TOTAL_BYTES
-            || self.count > MAX_FILES
-            || self.open.len() > syntax::MAX_NESTING / 10
-        {
-            let message = "the files that this chart includes and invokes are too many or too large";
-            return Err(cx.diagnostics.fail(Diagnostic::error(front::codes::TOO_LARGE, message)));
+        let too_large = |limit: String| {
+            let message = format!(
+                "with its includes and entities written out, this chart may pass the limit of {limit}"
+            );
+            Diagnostic::error(front::codes::TOO_LARGE, message)
+        };
+        if self.open.len() > MAX_OPEN {
+            return Err(cx.diagnostics.fail(too_large(format!("{MAX_OPEN} files inside each other"))));
         }
+        self.expansion.check().map_err(|limit| cx.diagnostics.fail(too_large(limit)))?;
         let bytes = cx.load_bytes(path, wanted_at)?;
-        self.bytes += bytes.len();
-        self.count += 1;
         self.names.extend(path.file_name().map(|name| name.to_string_lossy().into_owned()));
         let (text, ..) = declared_encoding(&bytes).unwrap_or(encoding_rs::UTF_8).decode(&bytes);
+        self.expansion.add(&text);
+        self.expansion.check().map_err(|limit| cx.diagnostics.fail(too_large(limit)))?;
         Ok(cx.sources.add(path.display().to_string(), &text))
+    }
+
+    /// Where a file stands among those that are being read, however its path is spelt.
+    pub fn position_of(&self, path: &Path) -> Option<usize> {
+        let wanted = without_detours(path);
+        self.open.iter().position(|open| without_detours(open) == wanted)
     }
 
     /// The file that an attribute names, which must be local and must not be one that is being read.
@@ -132,7 +148,7 @@ impl Files {
                     .hint("save a copy beside the chart, and name that");
             return Err(cx.diagnostics.fail(diagnostic));
         };
-        let Some(start) = self.open.iter().position(|open| *open == path) else { return Ok(path) };
+        let Some(start) = self.position_of(&path) else { return Ok(path) };
         let cycle: Vec<_> =
             self.open[start..].iter().chain([&path]).map(|file| file.display().to_string()).collect();
         let message = format!("these files include each other: {}", cycle.join(" -> "));
@@ -141,18 +157,26 @@ impl Files {
 
     pub fn parse(&mut self, path: &Path, file: FileId, cx: &mut Context) -> Result<Element, Reported> {
         let text = cx.sources.text(file);
-        // Blank lines before the declaration are common, and XML forbids them.
-        let offset = text.len() - text.trim_start().len();
+        let offset = text.len() - without_preamble(&text).len();
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(&text[offset..], options)
             .map_err(|error| cx.diagnostics.fail(malformed(file, &text, offset, &error)))?;
         let root = document.root_element();
         let own = root.tag_name().namespace().filter(|_| root.tag_name().name() == "scxml");
         self.open.push(path.to_owned());
-        let element = Converter { files: self, cx, file, offset, own, path: path.into() }.element(root, 0);
+        let element = Converter { files: self, cx, file, offset, own, path: path.into() }.element(root);
         self.open.pop();
         element
     }
+}
+
+/// Blank lines and comments before the declaration are common, although XML forbids them.
+fn without_preamble(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while let Some((_, after)) = rest.strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {
+        rest = after.trim_start();
+    }
+    rest
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
@@ -162,7 +186,17 @@ fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     Some(encoding_rs::Encoding::for_label(rest.split(['"', '\'']).nth(1)?.as_bytes())?.output_encoding())
 }
 
+/// Two names that differ only in such bytes would pass for one.
+pub fn undecodable(span: Span) -> Diagnostic {
+    Diagnostic::error(front::codes::UNREADABLE, "this has bytes that are not text in the file's encoding")
+        .label(span, "here")
+        .hint("save the file as UTF-8")
+}
+
 fn malformed(file: FileId, text: &str, offset: usize, error: &roxmltree::Error) -> Diagnostic {
+    if let roxmltree::Error::NodesLimitReached = error {
+        return syntax::too_deep(Span::new(file, offset..offset));
+    }
     let position = error.pos();
     let line: usize =
         text[offset..].split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
@@ -202,14 +236,14 @@ impl Converter<'_, '_> {
         Span::new(self.file, range.start + self.offset..range.end + self.offset)
     }
 
-    fn element(&mut self, node: roxmltree::Node, depth: usize) -> Result<Element, Reported> {
+    fn element(&mut self, node: roxmltree::Node) -> Result<Element, Reported> {
         let source = node.document().input_text();
         let tag = node.tag_name();
         let after = node.attributes().next_back().map_or(node.range().start, |last| last.range().end);
         let end =
             source.get(after..).and_then(|rest| rest.find('>')).map_or(after, |index| after + index + 1);
         let span = self.span(node.range().start..end);
-        if depth > syntax::MAX_NESTING {
+        if self.files.depth > syntax::MAX_NESTING {
             return Err(self.cx.diagnostics.fail(syntax::too_deep(span)));
         }
         let is_scxml = |uri: &str| Some(uri) == self.own || uri.contains("w3.org/") && uri.contains("/scxml");
@@ -237,15 +271,27 @@ impl Converter<'_, '_> {
             text: self.text(node, end),
             path: self.path.clone(),
         };
+        if let Some(damaged) =
+            element.attributes.iter().find(|it| it.value.contains(char::REPLACEMENT_CHARACTER))
+        {
+            self.cx.diagnostics.push(undecodable(damaged.span));
+        }
+        self.files.depth += 1;
+        let filled = self.add_children(node, &mut element);
+        self.files.depth -= 1;
+        filled.map(|()| element)
+    }
+
+    fn add_children(&mut self, node: roxmltree::Node, element: &mut Element) -> Result<(), Reported> {
         for child in node.children().filter(roxmltree::Node::is_element) {
-            let converted = self.element(child, depth + 1)?;
-            if !child.has_tag_name((XINCLUDE, "include")) {
-                element.children.push(converted);
+            let converted = self.element(child)?;
+            if child.has_tag_name((XINCLUDE, "include")) {
+                self.include(converted, element)?;
             } else {
-                self.include(converted, &mut element)?;
+                element.children.push(converted);
             }
         }
-        Ok(element)
+        Ok(())
     }
 
     fn text(&self, node: roxmltree::Node, start: usize) -> Option<Excerpt> {

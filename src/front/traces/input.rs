@@ -83,7 +83,7 @@ impl Input {
         let room = MAX_RECORD_BYTES.saturating_sub(out.len()) as u64;
         let length = (&mut self.text).take(room).read_until(b'\n', out)?;
         if out.len() >= MAX_RECORD_BYTES {
-            return Err(too_long(self.line()));
+            return Err(too_long(self.line(), MAX_RECORD_BYTES));
         }
         if length > 0 {
             out.pop_if(|byte| *byte == b'\n');
@@ -93,8 +93,8 @@ impl Input {
     }
 }
 
-pub fn too_long(line: u64) -> io::Error {
-    io::Error::other(format!("the row at line {line} is longer than {} MiB", MAX_RECORD_BYTES >> 20))
+pub fn too_long(line: u64, bytes: usize) -> io::Error {
+    io::Error::other(format!("the row at line {line} is longer than {} MiB", bytes >> 20))
 }
 
 impl Read for Input {

@@ -1,88 +1,79 @@
 //! Merges runs into a graph.
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::input::Remark;
 use super::options::Merge;
 use super::scan::Follower;
-use crate::diagnostic::Diagnostic;
+use super::values::too_many;
 
-/// More nodes than this take gigabytes, and no checker would get through them.
-const MAX_NODES: usize = 20_000_000;
-
-/// Edges are added so many at a time, so that the processor can wait for several at once.
-const BATCH: usize = 256;
-
-/// Where a run has come to. By default, before its first step.
-#[derive(Clone, Copy, Default)]
-pub struct Position {
-    node: u32,
-    /// What the merge remembers there, for the next step.
-    past: u32,
-}
+/// More edges than this take gigabytes, and no checker would get through them.
+const MAX_EDGES: usize = 12_000_000;
 
 /// The node that stands before the first step of every run.
 const START: u32 = 0;
 
+#[derive(Clone, Copy, Default)]
+struct Node {
+    valuation: u32,
+    /// What the merge remembers here, for the next step.
+    past: u32,
+    ends_a_run: bool,
+}
+
 pub struct Merger {
     merge: Merge,
-    /// A node is what the merge remembers of the past, and a valuation.
-    nodes: HashMap<(u32, u32), Position>,
-    /// For each node, its valuation, and whether some run ends in it.
-    facts: Vec<(u32, bool)>,
+    nodes: Vec<Node>,
+    /// The node for what the merge remembers of the past, and a valuation.
+    merged: HashMap<(u32, u32), u32>,
+    /// Where a node leads on a valuation. Most rows cost one look-up here.
+    edges: HashMap<(u32, u32), u32>,
     /// The valuations that a window remembers.
     windows: IndexSet<Box<[u32]>, RandomState>,
-    edges: HashSet<(u32, u32)>,
-    new_edges: Vec<(u32, u32)>,
     runs: u64,
 }
 
 impl Merger {
     pub fn new(merge: Merge) -> Self {
-        let (nodes, edges, new_edges) = Default::default();
+        let (merged, edges) = Default::default();
         let windows = IndexSet::from_iter([Box::default()]);
-        Merger { merge, nodes, facts: vec![(0, false)], windows, edges, new_edges, runs: 0 }
+        Merger { merge, nodes: vec![Node::default()], merged, edges, windows, runs: 0 }
     }
 
-    fn add_node(&mut self, before: u32, valuation: u32) -> Position {
-        let node = self.facts.len() as u32;
-        let past = match self.merge {
-            Merge::Time => before + 1,
-            Merge::State => 0,
-            Merge::Prefix => node,
-            Merge::Window(width) => {
-                let seen = [&self.windows[before as usize][..], &[valuation]].concat();
-                self.windows.insert_full(seen[seen.len().saturating_sub(width - 1)..].into()).0 as u32
-            }
-        };
-        self.facts.push((valuation, false));
-        *self.nodes.entry((before, valuation)).or_insert(Position { node, past })
-    }
-
-    fn add_edges(&mut self) {
-        for edge in self.new_edges.drain(..) {
-            self.edges.insert(edge);
+    fn add_edge(&mut self, from: u32, valuation: u32) -> u32 {
+        let (before, new) = (self.nodes[from as usize].past, self.nodes.len() as u32);
+        let to = *self.merged.entry((before, valuation)).or_insert(new);
+        if to == new {
+            let past = match self.merge {
+                Merge::Time => before + 1,
+                Merge::State => 0,
+                Merge::Prefix => new,
+                Merge::Window(width) => {
+                    let seen = [&self.windows[before as usize][..], &[valuation]].concat();
+                    self.windows.insert_full(seen[seen.len().saturating_sub(width - 1)..].into()).0 as u32
+                }
+            };
+            self.nodes.push(Node { valuation, past, ends_a_run: false });
         }
+        self.edges.insert((from, valuation), to);
+        to
     }
 
     /// Numbers the nodes breadth first, and siblings by the rank of their valuations, so that the
     /// graph does not depend on the order of the runs.
-    pub fn into_graph(mut self, rank: &[u32]) -> Graph {
-        self.add_edges();
-        let mut edges: Vec<_> = self
-            .edges
-            .into_iter()
-            .map(|(from, to)| (from, rank[self.facts[to as usize].0 as usize], to))
-            .collect();
+    pub fn into_graph(self, rank: &[u32]) -> Graph {
+        drop(self.merged);
+        let ranked = |((from, valuation), to): ((u32, u32), u32)| (from, rank[valuation as usize], to);
+        let mut edges: Vec<_> = self.edges.into_iter().map(ranked).collect();
         edges.sort_unstable();
-        let mut offsets = vec![0; self.facts.len() + 1];
+        let mut offsets = vec![0; self.nodes.len() + 1];
         edges.iter().for_each(|&(from, _, _)| offsets[from as usize + 1] += 1);
         (1..offsets.len()).for_each(|node| offsets[node] += offsets[node - 1]);
 
         let mut graph = Graph { runs: self.runs, ..Graph::default() };
-        let mut numbers = vec![u32::MAX; self.facts.len()];
+        let mut numbers = vec![u32::MAX; self.nodes.len()];
         let mut queue = vec![START as usize];
         let mut next = 0;
         while let Some(&node) = queue.get(next) {
@@ -100,9 +91,9 @@ impl Merger {
             }
             graph.first.push(graph.successors.len() as u32);
             graph.successors.extend(successors);
-            let (valuation, is_last) = self.facts[node];
-            if is_last {
-                graph.successors.push((self.facts.len() - 1 + graph.ends.len()) as u32);
+            let Node { valuation, ends_a_run, .. } = self.nodes[node];
+            if ends_a_run {
+                graph.successors.push((self.nodes.len() - 1 + graph.ends.len()) as u32);
                 graph.ends.push(graph.valuations.len() as u32);
             }
             graph.valuations.push(valuation);
@@ -113,32 +104,25 @@ impl Merger {
 }
 
 impl Follower for Merger {
-    type Run = Position;
+    /// The node that it has come to, which is [`START`] by default.
+    type Run = u32;
 
     #[inline]
-    fn step(&mut self, run: &mut Position, valuation: u32, line: u64) -> Result<(), Box<Remark>> {
-        let next = match self.nodes.get(&(run.past, valuation)) {
+    fn step(&mut self, node: &mut u32, valuation: u32, line: u64) -> Result<(), Box<Remark>> {
+        *node = match self.edges.get(&(*node, valuation)) {
             Some(&next) => next,
-            None if self.nodes.len() < MAX_NODES => self.add_node(run.past, valuation),
+            None if self.edges.len() < MAX_EDGES => self.add_edge(*node, valuation),
             None => {
-                let message = format!("the merged model has more than {MAX_NODES} nodes");
-                let error = Diagnostic::error(crate::front::codes::TOO_LARGE, message).hint(
-                    "take fewer `--vars`, turn readings into bands with `--derive`, or `--merge state`",
-                );
-                return Err(Remark::at(line, error));
+                let error = too_many(format!("the merged model has more than {MAX_EDGES} edges"));
+                return Err(Remark::at(line, error.hint("or merge more, with `--merge state`")));
             }
         };
-        self.new_edges.push((run.node, next.node));
-        if self.new_edges.len() == BATCH {
-            self.add_edges();
-        }
-        *run = next;
         Ok(())
     }
 
-    fn finish(&mut self, run: Position, _file: usize, _name: &[u8]) {
-        self.facts[run.node as usize].1 = true;
-        self.runs += u64::from(run.node != START);
+    fn finish(&mut self, node: u32, _file: usize, _name: &[u8]) {
+        self.nodes[node as usize].ends_a_run = true;
+        self.runs += u64::from(node != START);
     }
 }
 

@@ -54,12 +54,12 @@ pub fn read(paths: &[PathBuf], options: &Options, cx: &mut Context) -> Result<(M
         let last_word = match outcome {
             Ok(()) => None,
             Err(Interruption::Regroup(file)) => {
-                let grouping = &mut plan.files[file].grouping;
-                *grouping = if *grouping == Grouping::Ascending {
-                    Grouping::Contiguous
-                } else {
-                    Grouping::Interleaved
+                let grouping = match plan.files[file].grouping {
+                    Grouping::Ascending => Grouping::Contiguous,
+                    Grouping::Contiguous | Grouping::Interleaved => Grouping::Interleaved,
                 };
+                // The later files are likely alike, and a new start for each would take quadratic time.
+                plan.files[file..].iter_mut().for_each(|later| later.grouping = grouping);
                 continue;
             }
             Err(Interruption::NewColumn) => {
@@ -70,7 +70,7 @@ pub fn read(paths: &[PathBuf], options: &Options, cx: &mut Context) -> Result<(M
                 return Err(cx.unreadable(&paths[file], Span::NONE, &error));
             }
             Err(Interruption::TooManyErrors) => {
-                Some(Diagnostic::note(codes::SKIPPED, "there are too many errors to read the rest"))
+                Some(Diagnostic::note(codes::SKIPPED, "the rest is not read"))
             }
         };
         let variables = plan.variables.iter().zip(&valuations.variables);

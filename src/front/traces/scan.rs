@@ -99,12 +99,14 @@ impl<'a, F: Follower> Scan<'a, F> {
     }
 
     fn fail(&mut self, file: usize, failure: impl Into<Failure>) -> Result<(), Interruption> {
-        match failure.into() {
+        let remark = match failure.into() {
             Failure::File(error) => return Err(Interruption::Unreadable(file, error)),
-            Failure::Line(remark) => self.remarks.push((file, *remark)),
-        }
+            Failure::Line(remark) => *remark,
+        };
+        let is_past_a_limit = remark.diagnostic.code == crate::front::codes::TOO_LARGE.id;
+        self.remarks.push((file, remark));
         self.errors += 1;
-        if self.errors < MAX_ERRORS { Ok(()) } else { Err(Interruption::TooManyErrors) }
+        if self.errors < MAX_ERRORS && !is_past_a_limit { Ok(()) } else { Err(Interruption::TooManyErrors) }
     }
 
     fn file(&mut self, file: usize, reader: &mut dyn Reader) -> Result<(), Interruption> {

@@ -16,6 +16,14 @@ use crate::diagnostic::Diagnostic;
 /// Ends each cell in a key. No UTF-8 text has this byte.
 const CELL_END: u8 = 0xff;
 
+/// How many rows may differ in their variables. Each takes a few hundred bytes.
+const MAX_VALUATIONS: usize = 1_000_000;
+
+pub fn too_many(message: String) -> Diagnostic {
+    Diagnostic::error(crate::front::codes::TOO_LARGE, message)
+        .hint("take fewer `--vars`, or turn readings into bands with `--derive`")
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Meaning {
     Bool(bool),
@@ -140,6 +148,10 @@ impl Valuations {
         }
         if let Some(&known) = self.by_spelling.get(&self.key[..]) {
             return Ok(known);
+        }
+        if self.by_spelling.len() == MAX_VALUATIONS {
+            let message = format!("more than {MAX_VALUATIONS} rows differ in their variables");
+            return Err(Remark::at(line, too_many(message)));
         }
         let values = plan.variables.iter().zip(&mut self.variables).map(|(variable, values)| {
             let text = input::text(cell(variable.slot, &input, &self.derived), line)?;

@@ -1,95 +1,100 @@
-//! Splits delimited text into fields.
-//!
-//! Unlike the `csv` crate, it sees a quote after a blank (`a, "b, c"`), refuses a quote that is never
-//! closed instead of swallowing the rows after it, and knows the line that each row starts on.
+//! Reads delimited text a record at a time, so that each knows the line that it starts on.
 
 use std::ops::Range;
+
+use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
 use super::Row;
 use crate::diagnostic::Diagnostic;
 use crate::front::traces::codes;
 use crate::front::traces::input::{Failure, Input, Remark};
 
-/// Reads one record. False at the end of the file.
-pub fn read(input: &mut Input, delimiter: u8, row: &mut Row) -> Result<bool, Failure> {
-    row.clear();
-    row.line = input.line();
-    if !input.append_line(&mut row.bytes)? {
-        return Ok(false);
+/// More than a spreadsheet pads a row with.
+const MAX_FIELDS: usize = 100_000;
+
+pub struct Fields {
+    delimiter: u8,
+    parser: csv_core::Reader,
+    /// The lines of a record that has quotes.
+    lines: Vec<u8>,
+}
+
+impl Fields {
+    pub fn new(delimiter: u8) -> Fields {
+        let parser = ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build();
+        Fields { delimiter, parser, lines: Vec::new() }
     }
-    row.is_plain = split(&row.bytes, delimiter, &mut row.cells);
-    if row.is_plain {
-        return Ok(true);
-    }
-    row.cells.clear();
-    let mut start = 0;
-    loop {
-        let rest = &row.bytes[start..];
-        let mut end = start + rest.iter().position(|&byte| byte == delimiter).unwrap_or(rest.len());
-        match row.bytes[start..end].trim_ascii_start() {
-            [b'"', inside @ ..] => {
-                let inside = end - inside.len();
-                end = quoted(input, delimiter, inside, row)?;
+
+    /// Reads one record. False at the end of the file.
+    #[inline]
+    pub fn read(&mut self, input: &mut Input, row: &mut Row) -> Result<bool, Failure> {
+        row.clear();
+        row.line = input.line();
+        if !input.append_line(&mut row.bytes)? {
+            return Ok(false);
+        }
+        let mut start = 0;
+        for (end, &byte) in row.bytes.iter().enumerate() {
+            if byte == self.delimiter {
+                add(&mut row.cells, start..end, row.line)?;
+                start = end + 1;
+            } else if byte == b'"' {
+                return self.unquote(input, row).map(|()| true);
             }
-            _ => row.cells.push(start..end),
         }
-        if end == row.bytes.len() {
-            return Ok(true);
-        }
-        start = end + 1;
+        row.cells.push(start..row.bytes.len());
+        row.is_plain = true;
+        Ok(true)
     }
-}
 
-/// Splits a line that has no quote, eight bytes at a time. False if it has one.
-#[inline]
-fn split(line: &[u8], delimiter: u8, cells: &mut Vec<Range<usize>>) -> bool {
-    const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
-    // The top bit of each byte of the word that is `wanted`.
-    let find = |word: u64, wanted: u8| {
-        let others = word ^ u64::from_ne_bytes([wanted; 8]);
-        !(((others & LOW_BITS) + LOW_BITS) | others | LOW_BITS)
-    };
-    let (words, rest) = line.as_chunks();
-    let last = rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-    let (mut start, mut quotes) = (0, 0);
-    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).chain([last]).enumerate() {
-        quotes |= find(word, b'"');
-        let mut found = find(word, delimiter);
-        while found != 0 {
-            let end = 8 * index + found.trailing_zeros() as usize / 8;
-            cells.push(start..end);
-            (start, found) = (end + 1, found & (found - 1));
-        }
-    }
-    cells.push(start..line.len());
-    quotes == 0
-}
-
-/// Unescapes a quoted field in place, reading more lines if it goes on, and gives where it ends.
-fn quoted(input: &mut Input, delimiter: u8, start: usize, row: &mut Row) -> Result<usize, Failure> {
-    let (mut from, mut to) = (start, start);
-    loop {
-        match row.bytes[from..] {
-            [b'"', b'"', ..] => from += 1,
-            [b'"', ..] => break,
-            [_, ..] => {}
-            [] => {
-                row.bytes.push(b'\n');
-                if !input.append_line(&mut row.bytes)? {
-                    return Err(bad_quote(row, "this row opens a quote that is never closed"));
+    /// Unlike `csv` alone, it sees a quote after a blank (`a, "b, c"`), and refuses one that is not closed
+    /// where its field ends, which would swallow the rows after it.
+    fn unquote(&mut self, input: &mut Input, row: &mut Row) -> Result<(), Failure> {
+        std::mem::swap(&mut self.lines, &mut row.bytes);
+        self.lines.push(b'\n');
+        self.parser.reset();
+        row.clear();
+        row.is_plain = false;
+        let (mut from, mut to) = (0, 0);
+        loop {
+            let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t') && **byte != self.delimiter;
+            from += self.lines[from..].iter().take_while(is_blank).count();
+            let (first, start) = (from, to);
+            let is_last = loop {
+                row.bytes.resize(self.lines.len(), 0);
+                let (result, read, written) =
+                    self.parser.read_field(&self.lines[from..], &mut row.bytes[to..]);
+                (from, to) = (from + read, to + written);
+                match result {
+                    ReadFieldResult::Field { record_end } => break record_end,
+                    _ if input.append_line(&mut self.lines)? => self.lines.push(b'\n'),
+                    _ => return Err(bad_quote(row, "this row opens a quote that is never closed")),
                 }
+            };
+            let (text, value) = (&self.lines[first..from - 1], &row.bytes[start..to]);
+            let quoted_length = || value.len() + value.iter().filter(|&&byte| byte == b'"').count() + 2;
+            if text.starts_with(b"\"")
+                && !(text.trim_ascii_end().ends_with(b"\"") && text.len() == quoted_length())
+            {
+                return Err(bad_quote(row, "this row has text after a closing quote"));
+            }
+            add(&mut row.cells, start..to, row.line)?;
+            if is_last {
+                return Ok(());
             }
         }
-        row.bytes[to] = row.bytes[from];
-        (from, to) = (from + 1, to + 1);
     }
-    row.cells.push(start..to);
-    let after = &row.bytes[from + 1..];
-    let length = after.iter().position(|&byte| byte == delimiter).unwrap_or(after.len());
-    if !after[..length].trim_ascii().is_empty() {
-        return Err(bad_quote(row, "this row has text after a closing quote"));
+}
+
+#[inline]
+fn add(cells: &mut Vec<Range<usize>>, cell: Range<usize>, line: u64) -> std::io::Result<()> {
+    if cells.len() == MAX_FIELDS {
+        return Err(std::io::Error::other(format!(
+            "the row at line {line} has more than {MAX_FIELDS} cells"
+        )));
     }
-    Ok(from + 1 + length)
+    cells.push(cell);
+    Ok(())
 }
 
 fn bad_quote(row: &Row, message: &str) -> Failure {

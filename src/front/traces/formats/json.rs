@@ -13,10 +13,12 @@ use serde_json::value::RawValue;
 use super::{Columns, Reader, Row};
 use crate::diagnostic::Diagnostic;
 use crate::front::traces::codes;
-use crate::front::traces::input::{self, Failure, Input, MAX_RECORD_BYTES, Remark};
+use crate::front::traces::input::{self, Failure, Input, Remark};
 
 /// Each level is parsed again, so the depth is kept small.
 const MAX_DEPTH: usize = 64;
+/// Parsing an object takes many times its size.
+const MAX_OBJECT_BYTES: usize = 4 << 20;
 
 pub struct Json {
     input: Input,
@@ -50,8 +52,8 @@ impl Json {
         while let Some(&byte) = self.input.fill_buf()?.first() {
             if line.is_some() || !(byte.is_ascii_whitespace() || b"[,]".contains(&byte)) {
                 let line = *line.get_or_insert(self.input.line());
-                if self.record.len() == MAX_RECORD_BYTES {
-                    return Err(input::too_long(line).into());
+                if self.record.len() > MAX_OBJECT_BYTES {
+                    return Ok(Some(line));
                 }
                 self.record.push(byte);
             }
@@ -75,6 +77,9 @@ impl Reader for Json {
         self.record.clear();
         let line = if self.free_form { self.next_object()? } else { self.next_line()? };
         let Some(line) = line else { return Ok(false) };
+        if self.record.len() > MAX_OBJECT_BYTES {
+            return Err(input::too_long(line, MAX_OBJECT_BYTES).into());
+        }
         row.line = line;
         let text = str::from_utf8(&self.record).map_err(|_| input::not_unicode(&self.record, line))?;
         self.flattener.row(text, row).or_else(|_| self.flattener.row(&quote_non_numbers(text), row))?;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Row, fields};
+use super::Row;
+use super::fields::Fields;
 use crate::front::traces::cell::Cell;
 use crate::front::traces::input::Input;
 use crate::front::traces::names;
@@ -74,8 +75,9 @@ impl Layout {
 
 fn sample(head: &[u8], delimiter: u8) -> Vec<Row> {
     let (mut input, mut row, mut rows) = (Input::of(head), Row::default(), Vec::new());
+    let mut fields = Fields::new(delimiter);
     while rows.len() < SAMPLE_ROWS {
-        match fields::read(&mut input, delimiter, &mut row) {
+        match fields.read(&mut input, &mut row) {
             Ok(true) => rows.push(row.clone()),
             Ok(false) => break,
             Err(_) => {}

@@ -1,7 +1,8 @@
 //! CSV and TSV.
 
+use super::fields::Fields;
 use super::layout::{self, Layout};
-use super::{Columns, Reader, Row, fields};
+use super::{Columns, Reader, Row};
 use crate::diagnostic::Diagnostic;
 use crate::front::traces::cell::{Cell, shown};
 use crate::front::traces::input::{self, Failure, Input, Remark};
@@ -10,6 +11,7 @@ use crate::front::traces::{codes, names};
 
 pub struct Table {
     input: Input,
+    fields: Fields,
     layout: Layout,
     header: Row,
     columns: Columns,
@@ -19,9 +21,9 @@ impl Table {
     /// `expected` says that the file's name promises a table, so that one column is no surprise.
     pub fn new(mut input: Input, head: &[u8], expected: bool) -> Result<Table, Failure> {
         let layout = Layout::of(head);
-        let mut header = Row::default();
+        let (mut fields, mut header) = (Fields::new(layout.delimiter), Row::default());
         input.skip_to(layout.header_line - 1)?;
-        fields::read(&mut input, layout.delimiter, &mut header)?;
+        fields.read(&mut input, &mut header)?;
         let named = (0..header.cells.len()).rfind(|&column| !header.cell(column).is_empty());
         let named = named.map_or(0, |last| last + 1);
         let is_value = |cell: &[u8]| {
@@ -48,7 +50,7 @@ impl Table {
             let name = if cell.is_empty() { names::unnamed(index) } else { input::text(cell, header.line)? };
             super::declare(&mut columns, &name, header.line)?;
         }
-        Ok(Table { input, layout, header, columns })
+        Ok(Table { input, fields, layout, header, columns })
     }
 
     /// Empty fields after the last column are fine where the header or most rows have them.
@@ -76,10 +78,11 @@ impl Table {
 impl Reader for Table {
     fn next(&mut self, row: &mut Row) -> Result<bool, Failure> {
         loop {
-            if !fields::read(&mut self.input, self.layout.delimiter, row)? {
+            if !self.fields.read(&mut self.input, row)? {
                 return Ok(false);
             }
-            let blank = row.cells().all(<[u8]>::is_empty) && row.bytes != b"\"\"";
+            // In a table of one column, `""` is how an empty cell is told from a blank line.
+            let blank = row.cells().all(<[u8]>::is_empty) && (row.is_plain || row.width() > 1);
             if !blank && Some(row.line) != self.layout.units_line {
                 break;
             }
@@ -87,7 +90,8 @@ impl Reader for Table {
         if !self.fits(row) {
             return Err(self.misfit(row).into());
         }
-        if self.columns.len() > 1 && row.bytes == self.header.bytes {
+        if self.columns.len() > 1 && row.cell(0) == self.header.cell(0) && row.cells().eq(self.header.cells())
+        {
             let error = Diagnostic::error(codes::HEADER, "the header is repeated here")
                 .hint("give each log as a file of its own, so that their runs are kept apart");
             return Err(Remark::at(row.line, error).into());

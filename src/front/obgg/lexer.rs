@@ -4,8 +4,11 @@ use logos::Logos;
 
 use super::syntax::Operator;
 use crate::diagnostic::Diagnostic;
-use crate::front::codes::SYNTAX;
+use crate::front::codes::{SYNTAX, TOO_LARGE};
 use crate::source::{FileId, Span};
+
+/// How many tokens one file may have.
+const MAX_TOKENS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Logos)]
 #[logos(skip r"\s+")]
@@ -99,6 +102,13 @@ pub type Spanned<'a> = (usize, Token<'a>, usize);
 pub fn tokens(file: FileId, text: &str) -> (Vec<Spanned<'_>>, Vec<Diagnostic>) {
     let (mut tokens, mut errors) = (Vec::new(), Vec::new());
     for (token, at) in Token::lexer(text).spanned() {
+        if tokens.len() + errors.len() == MAX_TOKENS {
+            let message = format!("this file has more than {MAX_TOKENS} words and symbols");
+            return (
+                Vec::new(),
+                vec![Diagnostic::error(TOO_LARGE, message).label(Span::new(file, at), "here")],
+            );
+        }
         let found = &text[at.clone()];
         let message = match token {
             Ok(token) => {

@@ -80,6 +80,23 @@ fn a_stub_gives_every_reply_that_may_come_back() {
 }
 
 #[test]
+fn the_rules_of_a_partial_blocks_stubs_are_kept() {
+    let partial = "partial Alone {
+      c = Client {}
+      send c.Start
+      stub Server {
+        rule Answer on Request {
+          send c.Reply(2)
+        }
+      }
+    }";
+    let sandbox =
+        closed(Sandbox::with("g.obgg", format!("{SERVICE}{partial}")), &["g.obgg", "--entity", "Client"]);
+    assert!(sandbox.read("closed.obgg").contains("\n  rule Answer on Request {\n    send c.Reply(2)\n  }\n"));
+    assert_eq!(verdicts(&sandbox, &["closed.obgg"], &[["--ltl", "F c.last = 2 & G c.last != 1"]]), ["holds"]);
+}
+
+#[test]
 fn every_entity_of_the_examples_closes_and_closes_again() {
     let examples = [
         ("ordering.obgg", ["User", "Node"]),

@@ -2,9 +2,11 @@
 
 use super::terms::Scope;
 use super::{Checker, error};
+use crate::front::codes::TOO_LARGE;
 use crate::front::obgg::codes;
 use crate::front::obgg::syntax::{self, Creation, Name, Statement};
 use crate::front::obgg::typed::{Action, Message, Rule, Send, Sort, Term, Typed};
+use crate::front::syntax::MAX_NESTING;
 use crate::source::Span;
 
 impl Checker<'_> {
@@ -23,6 +25,10 @@ impl Checker<'_> {
             Statement::Assign(..) | Statement::Send(_) => None,
         });
         self.distinct(rule.parameters.iter().chain(bound));
+        if rule.body.len() > MAX_NESTING {
+            let message = format!("this rule has more than {MAX_NESTING} statements");
+            self.diagnostics.push(error(TOO_LARGE, rule.name.span, message));
+        }
         let message =
             scope.entity.and_then(|entity| self.message(entity, &rule.message, rule.parameters.len()));
         for (index, name) in rule.parameters.iter().enumerate() {

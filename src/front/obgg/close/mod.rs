@@ -3,7 +3,7 @@
 mod print;
 mod replies;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
@@ -62,9 +62,12 @@ fn subject(items: &[Item], grammar: &Grammar, name: &str) -> Result<usize, Diagn
     }
 }
 
+fn parts(item: &Item) -> &[Part] {
+    if let ItemKind::Graph(parts) = &item.kind { parts } else { &[] }
+}
+
 fn objects(item: &Item) -> impl Iterator<Item = (&String, &Creation)> {
-    let parts = if let ItemKind::Graph(parts) = &item.kind { &parts[..] } else { &[] };
-    parts.iter().filter_map(|part| {
+    parts(item).iter().filter_map(|part| {
         if let Part::Object(name, creation) = part { Some((&name.text, creation)) } else { None }
     })
 }
@@ -95,12 +98,15 @@ enum Driver<'g> {
 struct Stub<'g> {
     /// Each message that it is sent, with the entity that declares it and the ways to answer it.
     messages: IndexMap<&'g str, (usize, Vec<Outcome>)>,
+    /// The rules that the `partial` block gives it. They replace the answers to their messages.
+    written: &'g [syntax::Rule],
     objects: Vec<String>,
 }
 
 impl Stub<'_> {
     fn replies(&self) -> bool {
-        self.messages.values().flat_map(|(_, outcomes)| outcomes).any(|outcome| !outcome.is_empty())
+        self.written.iter().any(|rule| !rule.body.is_empty())
+            || self.messages.values().flat_map(|(_, outcomes)| outcomes).any(|outcome| !outcome.is_empty())
     }
 }
 
@@ -111,6 +117,8 @@ struct Closure<'g> {
     /// The one object of the subject, and how the source sets it up, if it does.
     object: String,
     creation: Option<&'g Creation>,
+    /// The messages that the subject sends to others.
+    imports: BTreeSet<&'g str>,
     /// By family.
     stubs: BTreeMap<usize, Stub<'g>>,
     /// The object that each reference of the subject points to.
@@ -131,20 +139,22 @@ impl<'g> Closure<'g> {
         let model = known.find(|(_, creation)| creation.entity.text == options.entity);
         let driver = match (partial, options.messages) {
             _ if !options.send.is_empty() => Driver::Given(&options.send),
-            (Some(Item { name, kind: ItemKind::Graph(parts), .. }), None) => {
-                let sends = parts
+            (Some(block), None) => {
+                let sends = parts(block)
                     .iter()
                     .filter_map(|part| if let Part::Send(send) = part { Some(send) } else { None });
-                Driver::Partial(&name.text, sends.collect())
+                Driver::Partial(&block.name.text, sends.collect())
             }
             (_, count) => Driver::Any(count.unwrap_or(DEFAULT_MESSAGES)),
         };
         let object =
             model.map_or_else(|| format!("{}1", options.entity.to_lowercase()), |(name, _)| name.clone());
-        let (stubs, references, creation) =
-            (BTreeMap::new(), IndexMap::new(), model.map(|(_, creation)| creation));
-        let mut closure = Closure { items, grammar, subject, object, creation, stubs, references, driver };
+        let ((imports, stubs, references), creation) =
+            (Default::default(), model.map(|(_, creation)| creation));
+        let mut closure =
+            Closure { items, grammar, subject, object, creation, imports, stubs, references, driver };
         closure.import();
+        partial.into_iter().for_each(|block| closure.keep_written_rules(block));
         closure.connect();
         closure
     }
@@ -164,6 +174,18 @@ impl<'g> Closure<'g> {
             let stub = self.stubs.entry(grammar.family(send.entity)).or_default();
             let outcomes = || (send.entity, replies.to(send.entity, &send.message).into_iter().collect());
             stub.messages.entry(&send.message).or_insert_with(outcomes);
+            self.imports.insert(&send.message);
+        }
+    }
+
+    fn keep_written_rules(&mut self, block: &'g Item) {
+        for part in parts(block) {
+            let Part::Stub(name, rules) = part else { continue };
+            let entity = self.grammar.entities.iter().position(|entity| entity.name.text == name.text);
+            let Some(entity) = entity else { continue };
+            let stub = self.stubs.entry(self.grammar.family(entity)).or_default();
+            stub.written = rules;
+            stub.messages.extend(rules.iter().map(|rule| (&*rule.message.text, (entity, Vec::new()))));
         }
     }
 

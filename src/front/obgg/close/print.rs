@@ -1,13 +1,13 @@
 //! Writes a closed system as a grammar. What comes from the source keeps its layout and comments.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use indexmap::IndexSet;
 
 use super::{Closure, Driver, Stub};
 use crate::front::obgg::lexer::{self, Token};
-use crate::front::obgg::syntax::{Item, ItemKind};
+use crate::front::obgg::syntax::{Item, ItemKind, Rule, Statement};
 use crate::front::obgg::typed::{Entity, Message, Sort, Typed};
 use crate::source::Sources;
 
@@ -60,6 +60,23 @@ fn creation(entity: &str, fields: &[String]) -> String {
     if fields.is_empty() { format!("{entity} {{}}") } else { format!("{entity} {{ {} }}", fields.join(", ")) }
 }
 
+fn edited(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| range.start);
+    let (mut edited, mut copied) = (String::new(), 0);
+    for (range, replacement) in edits {
+        if let Some(kept) = text.get(copied..range.start) {
+            edited.extend([kept, &replacement]);
+            copied = range.end;
+        }
+    }
+    edited + &text[copied..]
+}
+
+fn binds(rule: &Rule, name: &str) -> bool {
+    let lets = |statement: &Statement| matches!(statement, Statement::Let(own, _) | Statement::New(own, _) if own.text == name);
+    rule.parameters.iter().any(|own| own.text == name) || rule.body.iter().any(lets)
+}
+
 /// `name`, with underscores added until it is not taken.
 fn unlike(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut name = name.to_owned();
@@ -74,9 +91,7 @@ impl Printer<'_> {
         let list = |names: Vec<&str>| {
             if names.is_empty() { "nothing".to_owned() } else { names.join(", ") }
         };
-        let imports: BTreeSet<&str> =
-            self.closure.stubs.values().flat_map(|stub| stub.messages.keys().copied()).collect();
-        let imports = list(imports.into_iter().collect());
+        let imports = list(self.closure.imports.iter().copied().collect());
         let exports = list(self.entity.messages.keys().map(String::as_str).collect());
         let driver = match &self.closure.driver {
             Driver::Given(_) => "a fixed set of messages".to_owned(),
@@ -135,15 +150,27 @@ impl Printer<'_> {
                 ));
             }
         }
-        edits.sort_by_key(|(range, _)| range.start);
-        let (mut edited, mut copied) = (String::new(), 0);
-        for (range, replacement) in edits {
-            if let Some(kept) = text.get(copied..range.start) {
-                edited.extend([kept, &replacement]);
-                copied = range.end;
-            }
-        }
-        edited + &text[copied..]
+        edited(text, edits)
+    }
+
+    /// A rule of the `partial` block, which now reaches the subject through the stub's link.
+    fn written_rule(&self, rule: &Rule, family: usize, link: &str) -> String {
+        let (text, real) = (self.sources.snippet(rule.span), &self.closure.grammar.entities[family]);
+        let means_subject = |name: &str| {
+            let refers = |attribute: &Typed| attribute.sort == Sort::Reference(self.closure.subject);
+            !binds(rule, name)
+                && (name == self.closure.object || real.attributes.get(name).is_some_and(refers))
+        };
+        let (tokens, _) = lexer::tokens(rule.span.file, text);
+        let edits = tokens.array_windows().filter_map(|[(_, before, _), (start, token, end)]| {
+            let is_value = !matches!(before, Token::Dot | Token::Rule | Token::On);
+            matches!(token, Token::Name(name) if is_value && means_subject(name))
+                .then(|| (*start..*end, link.to_owned()))
+        });
+        // Its lines are indented as its closing brace is.
+        let last = text.rsplit_once('\n').map_or("", |(_, last)| last);
+        let margin = &last[..last.len() - last.trim_start().len()];
+        edited(text, edits.collect()).replace(&format!("\n{margin}"), "\n")
     }
 
     /// The attribute through which a stub replies, unlike any name that would hide it.
@@ -157,7 +184,9 @@ impl Printer<'_> {
                 .iter()
                 .map(|(&name, (owner, _))| &self.closure.grammar.entities[*owner].messages[name])
         };
-        unlike(&self.closure.object, |name| messages().any(|message| has(name, message)))
+        unlike(&self.closure.object, |name| {
+            messages().any(|message| has(name, message)) || stub.written.iter().any(|rule| binds(rule, name))
+        })
     }
 
     fn stub_object(&self, family: usize, subject: &str) -> String {
@@ -174,7 +203,10 @@ impl Printer<'_> {
     fn stub(&self, family: usize, stub: &Stub<'_>) -> String {
         let link = self.link(stub);
         let attributes = Vec::from_iter(stub.replies().then(|| format!("{link}: {}", self.entity.name.text)));
-        let (mut messages, mut rules, mut names) = (Vec::new(), Vec::new(), IndexSet::new());
+        let mut rules =
+            Vec::from_iter(stub.written.iter().map(|rule| self.written_rule(rule, family, &link)));
+        let mut names = IndexSet::<String>::from_iter(stub.written.iter().map(|rule| rule.name.text.clone()));
+        let mut messages = Vec::new();
         for (&name, (owner, outcomes)) in &stub.messages {
             let parameters = || self.closure.grammar.entities[*owner].messages[name].parameters.iter();
             let declared =

@@ -4,6 +4,7 @@ use super::compiler::Compiler;
 use super::errors::Outcome;
 use super::form::Form;
 use super::z::emit::solve::Setting;
+use super::z::events::{Events, as_operation};
 use super::z::machine::{Branch, Built};
 use super::z::roles::{Declared, idle_state, named};
 use super::z::tables::Scope;
@@ -30,22 +31,31 @@ impl Compiler<'_> {
             |init| Ok(Some(init)),
         )?;
         self.warn_without_init(state, init, "name one with `--init NAME`");
-        let operations = self.operations(&schemas, state, init, options)?;
-        if options.operations.is_empty() {
-            self.warn_of_strays(&schemas, state, init);
-        }
+        let start = init.map_or(String::new(), |init| format!(", and it starts as {} says", init.name));
+        self.model.about.notes.push(format!("The state is {}{start}.", state.name));
+        let operations = match &options.operations[..] {
+            [] => self.usual_operations(&schemas, state, init),
+            names => named_operations(&schemas, state, names)?,
+        };
         let machine = self.model.machine(&*state.name, state.span, Model::ROOT);
         let built = self.start_machine(machine, None, Scope::default(), Some(state), init, &operations)?;
+        let (mut sound, mut errors) = (Vec::new(), Vec::new());
         for operation in &operations {
-            let added = self.add_operation(&built, operation).map_err(|error| {
-                match error.code == codes::TOO_MANY.id || error.code == codes::INFINITE.id {
-                    true => error
-                        .label(operation.span, "in this operation")
-                        .hint("or leave the operation out, by naming the others with `--operations`"),
-                    false => error,
-                }
-            });
-            self.report(added);
+            self.warn_of_frame(operation, Some(state));
+            match self.add_operation(&built, operation) {
+                Ok(()) => sound.push(&*operation.name),
+                Err(error) => errors.push((operation.span, error)),
+            }
+        }
+        for (span, mut error) in errors {
+            if error.code == codes::TOO_MANY.id || error.code == codes::INFINITE.id {
+                error = error.label(span, "in this operation");
+                error.hints.extend(
+                    (!sound.is_empty())
+                        .then(|| format!("or leave it out, with `--operations {}`", sound.join(","))),
+                );
+            }
+            self.diagnostics.push(error);
         }
         self.model.run_alone(machine);
         Ok(())
@@ -59,68 +69,30 @@ impl Compiler<'_> {
         }
     }
 
-    /// A schema that changes some of the state and is used nowhere was surely meant to happen.
-    fn warn_of_strays(&mut self, schemas: &[Declared], state: &Declared, init: Option<&Declared>) {
-        for schema in schemas
-            .iter()
-            .filter(|schema| !schema.operates_on(state) && init.is_none_or(|init| init.name != schema.name))
-        {
-            let has = |name: &str| schema.schema.components.contains_key(name);
-            let changes = state.schema.components.keys().any(|name| has(name) && has(&format!("{name}'")));
-            if changes && !schema.name.contains(' ') && !self.is_part_of(schema, schemas) {
-                let message = format!(
-                    "`{}` is not an event, since it is not an operation on `{}`",
-                    schema.name, state.name
-                );
-                let warning = Diagnostic::warning(codes::OPERATION, message).label(schema.span, "left out");
-                let warning = warning.hint(
-                    "an operation has the whole state before and after, and only inputs and outputs besides",
-                );
-                self.diagnostics
-                    .push(warning.hint("one that `--operations` names keeps the rest of the state as it is"));
-            }
-        }
-    }
-
-    /// Those that the user names; or else all that no other operation is built from.
-    fn operations(
+    fn usual_operations(
         &mut self,
         schemas: &[Declared],
         state: &Declared,
         init: Option<&Declared>,
-        options: &Options,
-    ) -> Outcome<Vec<Declared>> {
-        let shaped = schemas
-            .iter()
-            .filter(|schema| schema.operates_on(state) && init.is_none_or(|init| init.name != schema.name));
-        let shaped: Vec<&Declared> = shaped.collect();
-        let chosen: Vec<&Declared> = match &options.operations[..] {
-            [] => shaped
-                .iter()
-                .copied()
-                .filter(|schema| !self.is_part_of(schema, shaped.iter().copied()))
-                .collect(),
-            names => names
-                .iter()
-                .map(|name| named(schemas, name, "--operations", codes::OPERATION))
-                .collect::<Outcome<_>>()?,
-        };
-        let names = |schemas: &mut dyn Iterator<Item = &&Declared>| {
-            schemas.map(|schema| &*schema.name).collect::<Vec<_>>().join(", ")
-        };
-        let start = init.map_or(String::new(), |init| format!(", and it starts as {} says", init.name));
-        let notes = &mut self.model.about.notes;
-        notes.push(format!("The state is {}{start}.", state.name));
-        let left_out =
-            names(&mut shaped.iter().filter(|schema| chosen.iter().all(|chosen| chosen.name != schema.name)));
-        if !left_out.is_empty() && options.operations.is_empty() {
-            notes.push(format!(
-                "These are parts of other operations, and not events (see --operations): {left_out}."
-            ));
+    ) -> Vec<Declared> {
+        let Events { chosen, parts, strays } = self.events_by_shape(schemas, state, init);
+        for stray in strays {
+            let message =
+                format!("`{}` is not an event, since it is not an operation on `{}`", stray.name, state.name);
+            let warning = Diagnostic::warning(codes::OPERATION, message).label(stray.span, "left out");
+            self.diagnostics
+                .push(warning.hint("an operation has the state before and after, and no other state"));
         }
-        let unique: indexmap::IndexMap<_, _> =
-            chosen.into_iter().map(|schema| (schema.name.clone(), schema.clone())).collect();
-        Ok(unique.into_values().collect())
+        let also_parts = chosen.iter().filter(|schema| self.is_part_of(schema, &chosen));
+        let lists = [
+            ("These are parts of other operations, and not events", Vec::from_iter(&parts)),
+            ("These are events, although other operations are built from them", also_parts.collect()),
+        ];
+        for (heading, schemas) in lists.into_iter().filter(|(_, schemas)| !schemas.is_empty()) {
+            let names = Vec::from_iter(schemas.iter().map(|schema| &*schema.name)).join(", ");
+            self.model.about.notes.push(format!("{heading} (see --operations): {names}."));
+        }
+        chosen
     }
 
     fn add_operation(&mut self, built: &Built, operation: &Declared) -> Outcome<()> {
@@ -149,6 +121,17 @@ impl Compiler<'_> {
         self.add_rules(built, operation, channel, branches.into_iter().map(with_event).collect());
         Ok(())
     }
+}
+
+fn named_operations(schemas: &[Declared], state: &Declared, names: &[String]) -> Outcome<Vec<Declared>> {
+    let mut operations = Vec::<Declared>::new();
+    for name in names {
+        let schema = named(schemas, name.trim(), "--operations", codes::OPERATION)?;
+        if operations.iter().all(|known| known.name != schema.name) {
+            operations.push(as_operation(schema, &state.schema).unwrap_or_else(|| schema.clone()));
+        }
+    }
+    Ok(operations)
 }
 
 fn no_state(schemas: &[Declared]) -> Diagnostic {

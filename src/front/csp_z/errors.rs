@@ -19,6 +19,10 @@ pub fn too_large(span: Span) -> Diagnostic {
     Diagnostic::error(TOO_LARGE, "this number does not fit in 64 bits").label(span, "here")
 }
 
+pub fn too_long(what: &str, most: usize, units: &str, span: Span) -> Diagnostic {
+    Diagnostic::error(TOO_LARGE, format!("this {what} has more than {most} {units}")).label(span, "here")
+}
+
 pub fn duplicate(name: &str, span: Span, first: Span) -> Diagnostic {
     Diagnostic::error(codes::DUPLICATE, format!("`{name}` is declared twice"))
         .label(span, "again here")

@@ -12,6 +12,7 @@ mod errors;
 mod fields;
 mod form;
 pub(crate) mod latex;
+mod mappings;
 mod names;
 pub(crate) mod script;
 mod spec;
@@ -23,6 +24,7 @@ mod z;
 use std::path::PathBuf;
 
 use self::compiler::Compiler;
+pub use self::mappings::check_mappings;
 use super::Context;
 use crate::diagnostic::Reported;
 use crate::ir::Model;

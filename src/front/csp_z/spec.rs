@@ -12,7 +12,8 @@ use super::z::emit::narrow::Forms;
 use super::z::emit::solve::Setting;
 use super::z::machine::{Branch, Built};
 use super::z::roles::{Declared, is_field};
-use super::z::tables::{Entry, Meaning, RecordField, Schema, Scope, Val};
+use super::z::schema::Schema;
+use super::z::tables::{Entry, Meaning, RecordField, Scope, Val};
 use super::z::term::{At, Name, Term};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Action, Binary, ChannelId, Expr, ExprId, MachineId, Process, Rule, Shape};
@@ -70,6 +71,7 @@ impl<'a> Compiler<'a> {
             || self.find_state(&visible, &operations, called("Init"), "call it `State`"),
             |state| Ok(Some(state)),
         )?;
+        self.report_unused_operations(&own, &visible, spec);
         if state.is_none() && operations.is_empty() {
             return Ok(None);
         }
@@ -106,7 +108,52 @@ impl<'a> Compiler<'a> {
         Ok(Some(machine))
     }
 
-    fn warn_of_frame(&mut self, operation: &Declared, state: Option<&Declared>) {
+    /// A schema that looks like an operation and is never used would leave its channel unconstrained.
+    fn report_unused_operations(&mut self, own: &[Declared], visible: &[Declared], spec: usize) {
+        for schema in own.iter().filter(|schema| !schema.name.starts_with(OPERATION_PREFIX)) {
+            let has = |name: &str| schema.schema.components.contains_key(name);
+            let changes = schema.schema.components.keys().any(|name| has(&format!("{name}'")));
+            if !changes
+                || schema.is_called_init()
+                || schema.name.contains(' ')
+                || self.is_part_of(schema, visible)
+            {
+                continue;
+            }
+            let is_idle =
+                |name: &&String| own.iter().all(|other| *other.name != format!("{OPERATION_PREFIX}{name}"));
+            let channels =
+                self.specs[spec].channels.iter().map(|&channel| &self.model.channels[channel].name);
+            let last_word = schema.name.rsplit('_').next().unwrap_or_default();
+            let meant = channels
+                .filter(is_idle)
+                .find(|name| name.eq_ignore_ascii_case(&schema.name) || name.eq_ignore_ascii_case(last_word));
+            let message = format!("`{}` is the operation of no channel, so it never happens", schema.name);
+            let diagnostic = match meant {
+                Some(name) => {
+                    Diagnostic::error(codes::OPERATION, message).hint(format!("call it `com\\_{name}`"))
+                }
+                None => Diagnostic::warning(codes::OPERATION, message)
+                    .hint("the operation of a channel `c` is called `com\\_c`"),
+            };
+            self.diagnostics.push(diagnostic.label(schema.span, "here"));
+        }
+    }
+
+    /// Outside a spec, no process would be joined to an operation.
+    pub fn report_operations_outside_specs(&mut self) {
+        let is_used = |schema: &Declared| self.z.references.iter().any(|used| used.to == schema.paragraph);
+        let mut outside = self.schemas(None);
+        outside.retain(|schema| schema.name.starts_with(OPERATION_PREFIX) && !is_used(schema));
+        for schema in outside {
+            let error =
+                Diagnostic::error(codes::OPERATION, format!("the operation `{}` is in no spec", schema.name));
+            let hint = "put it with its channel and `main`, between `spec NAME` and `end_spec`";
+            self.diagnostics.push(error.label(schema.span, "here").hint(hint));
+        }
+    }
+
+    pub fn warn_of_frame(&mut self, operation: &Declared, state: Option<&Declared>) {
         let mut components = state.into_iter().flat_map(|state| state.schema.components.keys());
         if let Some(name) =
             components.find(|name| !operation.schema.components.contains_key(&*format!("{name}'")))

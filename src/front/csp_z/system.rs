@@ -53,6 +53,9 @@ impl<'a> Compiler<'a> {
             && processes.is_empty()
             && self.model.properties.is_empty()
             && (self.script.has_prose || !self.script.paragraphs.is_empty());
+        if !is_document {
+            self.report_operations_outside_specs();
+        }
         let chosen = match main {
             _ if is_document && !z_sound => Ok(()),
             _ if is_document => self.document(options, main.map(|(name, _)| name)),

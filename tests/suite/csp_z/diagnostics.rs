@@ -1,6 +1,7 @@
 //! Each diagnostic, and input that is past a limit.
 
 use super::{run, schema, zed};
+use crate::support::Sandbox;
 
 #[track_caller]
 fn refused(name: &str, file: &str, text: &str) {
@@ -25,6 +26,7 @@ fn of_cspm() {
         "a.csp",
         "datatype Tree = Leaf | Node.Tree\ndatatype Box = Put.Int\nP = [] x : Int @ STOP\nn = n + 1\nm = {1 / 0..}",
     );
+    refused("cspm_links", "a.csp", "channel c, d : {0..1}\nP = [c.i <-> d.i] i : <0, 1> @ STOP");
     refused("cspm_no_system", "a.csp", "P(n) = STOP");
 }
 
@@ -88,11 +90,28 @@ fn of_z() {
 }
 
 #[test]
-fn an_operation_on_part_of_the_state_is_not_left_out_in_silence() {
+fn no_operation_is_left_out_in_silence() {
     let text = zed(r"A \defs [a : 0 \upto 1] \\ S \defs [A; b : 0 \upto 1] \\ Init \defs [S | a = b = 0] \\
-        Look \defs \Xi S \\ Set \defs [\Delta A | a' = 1]");
+        Look \defs \Xi S \\ Set \defs [\Delta A | a' = 1] \\ Jump \defs [S' | b' = 1]");
     run("a.tex", &text, "stats", &[]).exits(0).snapshot("csp_z", "z_stray_operation");
-    assert_eq!(super::counts("a.tex", &text, &["--operations", "Set"]), (2, 2));
+    let state = zed(r"State \defs [n : 0 \upto 1] \\ Init \defs [State | n = 0]");
+    refused(
+        "spec_unused_operations",
+        "a.cspz",
+        &format!(
+            "{}spec A\nchan put, get : []\nmain = STOP\n{state}{}end_spec",
+            zed(r"com\_get \defs [k! : \nat]"),
+            zed(r"Put \defs [\Delta State | n' = 1] \\ Spare \defs \Xi State"),
+        ),
+    );
+    refused("z_unread", "a.tex", &(state.clone() + r"\begin{op}{Up} \Delta State \where n' = 1 \end{op}"));
+    refused("cspm_unread", "a.cspz", &format!("P = STOP\n\\begin{{center}}\n{state}\\end{{center}}"));
+}
+
+#[test]
+fn a_cycle_of_includes_is_named() {
+    let sandbox = Sandbox::with("a.csp", "include \"b.csp\"\nP = STOP").file("b.csp", "include \"a.csp\"");
+    sandbox.run(&["csp_z", "a.csp"]).exits(2).snapshot("csp_z", "cspm_include_cycle");
 }
 
 #[test]
@@ -105,6 +124,15 @@ fn input_past_a_limit_is_refused() {
         ("a.csp", "f(x) = f((x, x))\nn = f(1)\nP = STOP".to_owned()),
         ("a.tex", zed(&format!("n == {}1", r"\lnot ".repeat(100_000)))),
         ("a.tex", zed(&format!("n == {}1{}", "(".repeat(100_000), ")".repeat(100_000)))),
+        ("a.csp", format!("f(x) = x\nn = f{}", "(1)".repeat(100_000))),
+        ("a.csp", format!("n = {}true{}", "if ".repeat(100_000), " then true else true".repeat(100_000))),
+        ("a.tex", zed(&format!("n == m{}", "'".repeat(100_000)))),
+        (
+            "a.tex",
+            r"\def\twice#1{#1 + #1}".to_owned()
+                + &zed(&format!("n == {}1{}", r"\twice{".repeat(40), "}".repeat(40))),
+        ),
+        ("a.tex", r"\def\loop{\loop}".to_owned() + &zed(r"n == \loop")),
         ("a.tex", zed(&format!(r"S0 \defs [n : \nat] \\ {doubling}"))),
     ];
     for (file, text) in cases {

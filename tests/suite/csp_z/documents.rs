@@ -36,16 +36,16 @@ fn latex_may_be_written_in_many_ways() {
 fn the_schema_calculus_builds_operations() {
     let up = schema("Up", r"\Delta S", "n' = n + 1");
     let cases = [
-        (r"Two \defs Up \semi Up", (2, 1)),
+        (r"Two \defs Up \semi Up", (4, 5)),
         (r"Total \defs Up \lor [\Xi S | \lnot \pre Up]", (4, 4)),
         (r"Down \defs Up[n'/n, n/n'] \\ Any \defs Down \lor Up", (4, 6)),
         (
             r"Jump \defs [\Delta S; k? : 2 \upto 3 | n' = k?] \hide (k?) \\ Both \defs Jump \land \lnot Up",
-            (3, 5),
+            (4, 17),
         ),
         (
             r"Tell \defs [\Xi S; v! : \nat | v! = n] \\ Set \defs [k! : \nat | k! = 2] \pipe [\Delta S; k? : \nat | n' = k?] \lor Up \land [| false]",
-            (2, 4),
+            (4, 11),
         ),
     ];
     for (paragraphs, expected) in cases {
@@ -55,6 +55,71 @@ fn the_schema_calculus_builds_operations() {
             "{paragraphs}"
         );
     }
+}
+
+#[test]
+fn an_operation_is_left_out_only_if_no_change_of_state_is_lost() {
+    let up = schema("Up", r"\Delta S", "n' = n + 1");
+    let cases = [
+        // `Up` alone goes beyond what is built from it.
+        (r"Low \defs [Up | n = 0]", (4, 4)),
+        (r"Told \defs Up \land [r! : \nat | r! = 7] \lor [\Xi S; r! : \nat | n = 3 \land r! = 0]", (4, 4)),
+        (r"Frame \defs \Delta S \\ Zero \defs [Frame | n = 3 \land n' = 0]", (4, 4)),
+        (r"Full \defs [\Xi S | n = 3] \\ Never \defs [Full | n = 0]", (4, 3)),
+        (r"Back \defs [\Delta S; old : \nat | old = n = 3 \land n' = old - 2]", (4, 4)),
+    ];
+    for (paragraphs, expected) in cases {
+        assert_eq!(
+            counts("a.tex", &counter(&(up.clone() + &zed(paragraphs))), &[]),
+            expected,
+            "{paragraphs}"
+        );
+    }
+}
+
+#[test]
+fn the_state_is_the_one_that_is_initialised() {
+    let text = zed(r"A \defs [a : 0 \upto 2] \\ B \defs [b : 0 \upto 1] \\ S \defs A \land B \\
+        InitialiseAll \defs [\Delta S | a' = b' = 0] \\ Up \defs [\Delta A | a' = a + 1] \\
+        Look \defs [\Xi B | b = 1]");
+    assert_eq!(counts("a.tex", &text, &[]), (3, 2));
+}
+
+#[test]
+fn macros_are_expanded_and_false_branches_skipped() {
+    let text = r"\newcommand{\dom}{\mathop{\rm dom}} \def\top{3} \def\same#1{#1} \newcommand*\St{\mathit{S}}
+        \newcommand{\inc}[2][1]{#2' = #2 + #1} \newcommand{\most}{\hat{n}_{\mathrm{max}}}
+        \iffalse $\finset X$ \ifx a \fi \begin{zed} Jump \defs [\Delta S | n' = 0] \end{zed} \fi"
+        .to_owned()
+        + &zed(r"\most == \top \\ \St \defs [n : 0 \upto \most] \\ Init \defs [\St' | n' = 0] \\
+            One \defs [\Delta \St | \inc{n} \land n \in \dom \{ 0 \mapsto 0 \}] \\ Two \defs [\Delta S | \inc[\same{\same 2}] n]");
+    assert_eq!(counts("a.tex", &text, &[]), (4, 3));
+}
+
+#[test]
+fn bounds_pass_through_sets_and_the_values_of_functions() {
+    let bank = |state: &str, rest: &str| {
+        zed(&format!(
+            r"A ::= a \\ S \defs [{state}] \\ Init \defs [S | f = \{{ a \mapsto 0 \}}] \\
+              Pay \defs [\Delta S; k? : \nat_1 | f' = f \oplus \{{ a \mapsto f~a + k? \}} {rest}]"
+        ))
+    };
+    let banks = [
+        bank(r"f : A \fun 0 \upto 10", ""),
+        bank(r"f : A \fun \nat | \forall x : A @ f~x \leq 10", ""),
+        bank(r"f : A \pfun \nat | \forall x : \ran f @ x < 11", ""),
+        bank(r"f : A \pfun \nat; d : \power A | d = \dom f \land (\forall x : d @ f(x) \leq 10)", ""),
+    ];
+    for text in banks {
+        assert_eq!((counts("a.tex", &text, &[]), exit_code(&text, &[])), ((11, 55), 0), "{text}");
+    }
+    let set = zed(r"S \defs [s : \power (8 \upto 9)] \\ Init \defs [S | s = \{\}] \\
+        Add \defs [\Delta S; k? : \nat | s' = s \cup \{ k? \}]");
+    assert_eq!((counts("a.tex", &set, &[]), exit_code(&set, &[])), ((4, 8), 0));
+    // Only one value is bounded here, so the other still grows.
+    let partly = zed(r"A ::= a | b \\ S \defs [f : A \fun \nat | \forall x : \{ a \} @ f~x \leq 1] \\
+        Init \defs [S | f = A \cross \{ 0 \}] \\ Up \defs [\Delta S; k? : 5 \upto 6 | f' = f \oplus \{ b \mapsto k? \}]");
+    assert_eq!(counts("a.tex", &partly, &[]), (3, 6));
 }
 
 #[test]
@@ -123,7 +188,10 @@ fn a_function_may_be_given_point_by_point() {
         + &schema("Up", r"\Delta S; i? : ID", r"f'~i? = f~i? + 1 \\ \forall j : ID | j \neq i? @ f'~j = f~j");
     assert_eq!(counts("a.tex", &text, &[]), (8, 12));
     assert_eq!(exit_code(&text, &[]), 0);
-    assert_eq!(exit_code(&(text + &schema("Gap", r"\Delta S; i? : ID", "f'~i? = 0")), &[]), 3);
+    let ir = run("a.tex", &text, "csp_z", &["--to", "ir"]).exits(0).stdout;
+    assert!(!ir.contains("f' in"), "{ir}");
+    let gap = text + &schema("Gap", r"\Delta S; i? : ID", "f'~i? = 0");
+    assert_eq!(exit_code(&gap, &["--size", "ID=5"]), 3);
 }
 
 #[test]

@@ -268,7 +268,7 @@ impl<'a> Names<'a, '_> {
                 names.each([&**left, right]);
             }
             Kind::Replicated(operator, statements, body) => {
-                let inside = matches!(**operator, Operator::Alphabet(_));
+                let inside = matches!(**operator, Operator::Alphabet(_) | Operator::Linked(_));
                 if !inside {
                     names.operator(operator);
                 }

@@ -2,12 +2,12 @@
 
 use super::calls::wrong_arity;
 use super::item::{Builtin, Env, Item};
-use super::value::misplaced;
+use super::value::{misplaced, unsupported};
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::Outcome;
 use crate::front::csp_z::script::ast::{self, Chain, Expr, Kind};
 use crate::front::csp_z::types::{Sort, Ty};
-use crate::ir::{self, Binary, ErrorSite, ExprId, Operator, Process, ProcessId, Replicator, Type};
+use crate::ir::{self, Binary, Clause, ErrorSite, ExprId, Operator, Process, ProcessId, Replicator, Type};
 use crate::source::Span;
 
 /// A choice or an interleaving of more parts than this becomes a balanced tree.
@@ -67,10 +67,13 @@ impl<'a> Compiler<'a> {
                 let ordered = matches!(**operator, ast::Operator::Sequence | ast::Operator::Linked(_));
                 let (clauses, inner) =
                     self.statements(statements, if ordered { Sort::Seq } else { Sort::Set }, env)?;
-                let operator = match self.operator(
-                    operator,
-                    if matches!(**operator, ast::Operator::Alphabet(_)) { &inner } else { env },
-                )? {
+                let sees_generators =
+                    matches!(**operator, ast::Operator::Alphabet(_) | ast::Operator::Linked(_));
+                let operator = match self.operator(operator, if sees_generators { &inner } else { env })? {
+                    Operator::Linked(pairs) if self.reads_any(pairs, &clauses) => {
+                        return Err(unsupported("links that depend on the replicated variable are", span)
+                            .hint("rename each process, so that one pair of channels links them all"));
+                    }
                     Operator::InternalChoice => Replicator::InternalChoice,
                     Operator::Sequence => Replicator::Sequence,
                     Operator::Interleave => Replicator::Interleave,
@@ -87,6 +90,15 @@ impl<'a> Compiler<'a> {
             }
         };
         Ok(self.model.processes.alloc(process))
+    }
+
+    fn reads_any(&self, expr: ExprId, clauses: &[Clause]) -> bool {
+        let is_bound = |local| clauses.iter().any(|clause| clause.local() == Some(local));
+        let exprs = &self.model.exprs;
+        exprs
+            .reachable([expr])
+            .into_iter()
+            .any(|id| matches!(exprs[id], ir::Expr::Local(local) if is_bound(local)))
     }
 
     /// The parts of a choice are independent, so each may have its own error.

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use logos::Logos;
 
+use super::tex::{Macro, group};
 use super::words::{Class, Token, Words};
-use crate::front::csp_z::errors::{Outcome, syntax};
+use crate::front::codes::TOO_LARGE;
+use crate::front::csp_z::errors::{Outcome, syntax, too_long};
 use crate::front::syntax::{MAX_NESTING, too_deep};
 use crate::source::{FileId, Span};
 
@@ -42,54 +44,20 @@ enum Lexeme {
 }
 
 /// Commands that change only the looks of what follows them.
+#[rustfmt::skip]
 const LOOKS: &[&str] = &[
-    "quad",
-    "qquad",
-    "left",
-    "right",
-    "big",
-    "Big",
-    "bigl",
-    "bigr",
-    "Bigl",
-    "Bigr",
-    "mathit",
-    "mathrm",
-    "mathsf",
-    "mathbf",
-    "mathtt",
-    "mathcal",
-    "mathord",
-    "mathop",
-    "mathbin",
-    "mathrel",
-    "mbox",
-    "hbox",
-    "text",
-    "textit",
-    "textrm",
-    "textsf",
-    "textbf",
-    "texttt",
-    "textsc",
-    "emph",
-    "it",
-    "rm",
-    "sf",
-    "bf",
-    "tt",
-    "hfill",
-    "noindent",
-    "nonumber",
-    "relax",
-    "allowbreak",
-    "pagebreak",
-    "nopagebreak",
-    "small",
-    "footnotesize",
-    "displaystyle",
-    "ensuremath",
+    "quad", "qquad", "left", "right", "big", "Big", "bigl", "bigr", "Bigl", "Bigr", "mathit", "mathrm", "mathsf",
+    "mathbf", "mathtt", "mathcal", "mathord", "mathop", "mathbin", "mathrel", "operatorname", "mbox", "hbox",
+    "text", "textit", "textrm", "textsf", "textbf", "texttt", "textsc", "emph", "it", "rm", "sf", "bf", "tt",
+    "hfill", "noindent", "nonumber", "relax", "allowbreak", "pagebreak", "nopagebreak", "small", "footnotesize",
+    "displaystyle", "ensuremath", "xspace", "nolimits",
 ];
+
+/// How many words and symbols one paragraph may have, once its macros are expanded.
+const MAX_LEXEMES: usize = 50_000;
+/// How many bytes one name, with its decorations, or one use of a macro may come to.
+const MAX_NAME: usize = 1000;
+const MAX_EXPANSION: usize = 10_000;
 
 /// Letters that start the names of framing schemas.
 const GREEK: &[&str] = &["Phi", "Psi", "Gamma", "Theta", "Lambda", "Pi", "Sigma", "Omega"];
@@ -110,36 +78,62 @@ pub enum Style {
 
 pub struct Lexer<'a> {
     text: &'a str,
-    file: FileId,
     at: usize,
-    style: Style,
     words: &'a mut Words,
+    read: &'a mut Read,
+}
+
+/// What a paragraph's lexer shares with those of the macros in it.
+struct Read {
+    file: FileId,
+    style: Style,
     tokens: Vec<Spanned>,
     /// For each open brace, the token that closing it gives.
     groups: Vec<Option<Token>>,
+    /// Where each macro that is being expanded is used, outermost first.
+    expanding: Vec<Range<usize>>,
+    lexemes: usize,
 }
 
 impl<'a> Lexer<'a> {
     pub fn tokens(
-        text: &'a str,
+        text: &str,
         file: FileId,
         range: Range<usize>,
         style: Style,
-        words: &'a mut Words,
+        words: &mut Words,
     ) -> Outcome<Vec<Spanned>> {
-        let (text, at) = (&text[..range.end], range.start);
-        let mut lexer = Lexer { text, file, at, style, words, tokens: Vec::new(), groups: Vec::new() };
-        while let Some((lexeme, range)) = lexer.next()? {
-            lexer.take(lexeme, range)?;
-        }
+        let (tokens, groups, expanding) = Default::default();
+        let mut read = Read { file, style, tokens, groups, expanding, lexemes: 0 };
+        Lexer { text: &text[..range.end], at: range.start, words, read: &mut read }.run()?;
         let mut depth = 0usize;
-        for (start, token, end) in &lexer.tokens {
+        for (start, token, end) in &read.tokens {
             depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
             if depth > MAX_NESTING {
                 return Err(too_deep(Span::new(file, *start..*end)));
             }
         }
-        Ok(without_soft_breaks(lexer.tokens))
+        Ok(without_soft_breaks(read.tokens))
+    }
+
+    fn run(&mut self) -> Outcome<()> {
+        while let Some((lexeme, range)) = self.next()? {
+            self.read.lexemes += 1;
+            if self.read.lexemes > MAX_LEXEMES {
+                return Err(too_long("paragraph", MAX_LEXEMES, "words and symbols", self.span(range)));
+            }
+            self.take(lexeme, range)?;
+        }
+        Ok(())
+    }
+
+    /// Where some of the text is in the file. All that a macro gives is where the macro is used.
+    fn place(&self, range: Range<usize>) -> Range<usize> {
+        self.read.expanding.first().map_or(range, Range::clone)
+    }
+
+    fn span(&self, range: Range<usize>) -> Span {
+        Span::new(self.read.file, self.place(range))
     }
 
     fn rest(&self) -> &'a str {
@@ -152,17 +146,15 @@ impl<'a> Lexer<'a> {
         let start = self.at + lexer.span().start;
         let Ok(lexeme) = lexeme else {
             let found = self.text[start..].chars().next().unwrap_or_default();
-            return Err(syntax(
-                format!("unexpected `{found}`"),
-                Span::new(self.file, start..start + found.len_utf8()),
-            ));
+            return Err(syntax(format!("unexpected `{found}`"), self.span(start..start + found.len_utf8())));
         };
         self.at += lexer.span().end;
         Ok(Some((lexeme, start..self.at)))
     }
 
     fn push(&mut self, start: usize, token: Token) {
-        self.tokens.push((start, token, self.at));
+        let Range { start, end } = self.place(start..self.at);
+        self.read.tokens.push((start, token, end));
     }
 
     fn push_word(&mut self, start: usize, word: &str) {
@@ -177,12 +169,12 @@ impl<'a> Lexer<'a> {
         let (start, text) = (range.start, &self.text[range]);
         match lexeme {
             Lexeme::Comment => {
-                let hidden = self.style == Style::Latex { reads_hidden: true }
+                let hidden = self.read.style == Style::Latex { reads_hidden: true }
                     && self.text[..start].ends_with('\n')
                     && (self.rest().starts_with("% ") || self.rest().starts_with("%\t"));
                 if hidden { self.at += 1 } else { self.skip_line() }
             }
-            Lexeme::Symbol if self.style == Style::Bare && self.text[start..].starts_with("--") => {
+            Lexeme::Symbol if self.read.style == Style::Bare && self.text[start..].starts_with("--") => {
                 self.skip_line()
             }
             Lexeme::Name => self.name(start, &text.replace("\\_", "_")),
@@ -190,16 +182,16 @@ impl<'a> Lexer<'a> {
             Lexeme::Number => self.push(start, Token::word(text, Class::Number)),
             Lexeme::Break => self.push(start, Token::Separator),
             Lexeme::Symbol => self.push_word(start, text),
-            Lexeme::Stroke | Lexeme::Subscript => self.decorate(start, text),
+            Lexeme::Stroke | Lexeme::Subscript => self.decorate(start, text)?,
             Lexeme::Dot => self.selection(start)?,
             Lexeme::Caret => self.superscript(start)?,
-            Lexeme::OpenGroup if self.style == Style::Bare => {
-                self.groups.push(Some(Token::CloseSet));
+            Lexeme::OpenGroup if self.read.style == Style::Bare => {
+                self.read.groups.push(Some(Token::CloseSet));
                 self.push(start, Token::OpenSet);
             }
-            Lexeme::OpenGroup => self.groups.push(None),
+            Lexeme::OpenGroup => self.read.groups.push(None),
             Lexeme::CloseGroup => {
-                if let Some(Some(token)) = self.groups.pop() {
+                if let Some(Some(token)) = self.read.groups.pop() {
                     self.push(start, token);
                 }
             }
@@ -218,28 +210,31 @@ impl<'a> Lexer<'a> {
             _ => None,
         };
         let follows = self.words.token(name).class() == Some(Class::Name);
-        match self.tokens.last().and_then(joint).filter(|_| follows) {
+        match self.read.tokens.last().and_then(joint).filter(|_| follows) {
             Some(joint) => {
-                let start = self.tokens.pop().map_or(start, |(start, ..)| start);
+                let start = self.read.tokens.pop().map_or(start, |(start, ..)| start);
                 self.push(start, Token::word(&format!("{joint}{name}"), Class::Name));
             }
             None => self.push_word(start, name),
         }
     }
 
-    fn decorate(&mut self, start: usize, text: &str) {
-        let touching =
-            self.tokens.last().is_some_and(|&(_, _, end)| self.text[end..start].trim_matches('}').is_empty());
+    fn decorate(&mut self, start: usize, text: &str) -> Outcome<()> {
+        let touching = self.text[..start].ends_with(|c: char| c.is_alphanumeric() || "}'?!)]".contains(c));
         if text == "!" && !touching && self.rest().starts_with('=') {
             self.at += 1;
-            return self.push_word(start, "!=");
+            self.push_word(start, "!=");
+            return Ok(());
         }
         let stroke = match text.chars().next() {
             Some('′') => "'".to_owned(),
             Some(digit @ '₀'..='₉') => format!("_{}", digit as u32 - '₀' as u32),
             _ => text.replace(['{', '}'], ""),
         };
-        match self.tokens.pop() {
+        match self.read.tokens.pop() {
+            Some((first, Token::Word(word), _)) if word.text.len() > MAX_NAME => {
+                return Err(too_long("name", MAX_NAME, "bytes", self.span(first..self.at)));
+            }
             Some((first, Token::Word(word), _)) if word.class != Class::Number => {
                 let text = format!("{}{stroke}", word.text);
                 match word.class {
@@ -250,10 +245,11 @@ impl<'a> Lexer<'a> {
             Some((first, Token::Binder(_), _)) if stroke == "_1" => self.push_word(first, r"\exists_1"),
             Some((first, Token::Turnstile, _)) => self.push(first, Token::Turnstile),
             last => {
-                self.tokens.extend(last);
+                self.read.tokens.extend(last);
                 self.push(start, Token::word(&stroke, Class::Stroke));
             }
         }
+        Ok(())
     }
 
     /// A full stop selects a component, unless it ends a sentence.
@@ -276,7 +272,7 @@ impl<'a> Lexer<'a> {
             if let Some(rest) = braced.or_else(|| self.rest().strip_prefix(mark)) {
                 self.at = self.text.len() - rest.len();
                 if word == "'" {
-                    self.decorate(start, word)
+                    self.decorate(start, word)?
                 } else {
                     self.push_word(start, word)
                 }
@@ -285,7 +281,7 @@ impl<'a> Lexer<'a> {
         }
         self.push(start, Token::OpenPower);
         match self.next()? {
-            Some((Lexeme::OpenGroup, _)) => self.groups.push(Some(Token::ClosePower)),
+            Some((Lexeme::OpenGroup, _)) => self.read.groups.push(Some(Token::ClosePower)),
             Some((lexeme @ (Lexeme::Name | Lexeme::Number), range)) => {
                 self.take(lexeme, range)?;
                 self.push(self.at, Token::ClosePower);
@@ -325,8 +321,39 @@ impl<'a> Lexer<'a> {
                 self.push(start, Token::word(&name, Class::Relation));
             }
             kind @ ("relation" | "function" | "generic") => self.template(start, kind)?,
-            _ => self.name(start, text),
+            _ => match self.words.macro_for(text) {
+                Some(definition) => self.expand(start, text, &definition)?,
+                None => self.name(start, text),
+            },
         }
+        Ok(())
+    }
+
+    /// A macro that is not Z, or that gives a declared name its looks, is a name from then on.
+    fn expand(&mut self, start: usize, name: &str, definition: &Macro) -> Outcome<()> {
+        if let Some((pieces, rest)) = definition.expand(self.rest()) {
+            let (used, before) = (start..self.text.len() - rest.len(), self.read.tokens.len());
+            if self.read.expanding.len() == MAX_NESTING {
+                return Err(too_deep(self.span(used)));
+            }
+            if pieces.iter().map(|piece| piece.len()).sum::<usize>() > MAX_EXPANSION {
+                return Err(too_long("macro", MAX_EXPANSION, "bytes", self.span(used)));
+            }
+            self.read.expanding.push(used.clone());
+            let expanded = Lexer { text: &pieces.concat(), at: 0, words: self.words, read: self.read }.run();
+            self.read.expanding.pop();
+            let is_declared = [":", "==", r"\defs"].iter().any(|mark| rest.trim_start().starts_with(mark));
+            match expanded {
+                Err(error) if error.code == TOO_LARGE.id => return Err(error),
+                Ok(()) if !is_declared || self.read.tokens.len() <= before + 1 => {
+                    self.at = used.end;
+                    return Ok(());
+                }
+                _ => self.read.tokens.truncate(before),
+            }
+            self.words.declare(name, Class::Name);
+        }
+        self.name(start, name);
         Ok(())
     }
 
@@ -355,27 +382,12 @@ impl<'a> Lexer<'a> {
             ("function" | "generic", true, false) => Some(Class::Postfix),
             _ => None,
         };
-        let unsupported = || {
-            syntax(
-                "only infix, prefix and postfix operators can be declared",
-                Span::new(self.file, start..end),
-            )
-        };
+        let unsupported =
+            || syntax("only infix, prefix and postfix operators can be declared", self.span(start..end));
         self.words.declare(word, class.ok_or_else(unsupported)?);
         self.at = end;
         Ok(())
     }
-}
-
-/// Splits `{inside}rest`.
-pub fn group(text: &str) -> Option<(&str, &str)> {
-    let inside = text.strip_prefix('{')?;
-    let mut depth = 1;
-    let end = inside.find(|c| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        depth == 0
-    })?;
-    Some((&inside[..end], &inside[end + 1..]))
 }
 
 /// Keeps only the line breaks that stand between two whole phrases, and drops a final comma.

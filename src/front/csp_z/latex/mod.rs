@@ -4,6 +4,7 @@ pub mod ast;
 mod lexer;
 mod precedence;
 mod prose;
+mod tex;
 mod words;
 
 use std::ops::Range;
@@ -11,8 +12,9 @@ use std::ops::Range;
 use lalrpop_util::{ParseError, lalrpop_mod};
 
 use self::ast::{Declaration, Expr, Ident, Paragraph};
-use self::lexer::{Lexer, Spanned, Style, group};
-pub use self::prose::{Found, is_document, next_in_prose, reads_hidden};
+use self::lexer::{Lexer, Spanned, Style};
+pub use self::prose::{Found, is_document, next_in_prose, reads_hidden, unread};
+use self::tex::group;
 use self::words::Token;
 pub use self::words::Words;
 use super::errors::{Outcome, syntax};
@@ -75,6 +77,9 @@ impl Reader<'_> {
                 let open = [mark(Token::Define, rest), mark(Token::OpenSquare, start)].concat();
                 let close = vec![(body.end, Token::CloseSquare, *at)];
                 [self.tokens(body.start..rest)?, open, self.tokens(rest..body.end)?, close].concat()
+            }
+            _ if prose::holds_z(&self.text[body.clone()]) => {
+                return Err(prose::unread(Span::new(self.file, start..body.start)));
             }
             _ => Vec::new(),
         };

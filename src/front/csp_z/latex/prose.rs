@@ -3,12 +3,18 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::lexer::group;
+use super::tex::{Macro, after_false, command, group};
 use super::words::{Class, Words};
+use crate::diagnostic::Diagnostic;
+use crate::front::csp_z::codes;
+use crate::source::Span;
 
 const Z_ENVIRONMENTS: &[&str] = &["zed", "syntax", "schema", "axdef", "gendef"];
 /// What these hold is not part of the specification, even if it looks like Z.
-const SHOWN_ENVIRONMENTS: &[&str] = &["verbatim", "Verbatim", "lstlisting", "minted", "comment", "alltt"];
+const SHOWN_ENVIRONMENTS: &[&str] =
+    &["verbatim", "verbatim*", "Verbatim", "lstlisting", "minted", "comment", "alltt", "schema*"];
+const DEFINERS: &[&str] =
+    &["newcommand", "renewcommand", "providecommand", "DeclareMathOperator", "DeclareRobustCommand", "def"];
 
 #[derive(Debug)]
 pub enum Found {
@@ -18,8 +24,25 @@ pub enum Found {
     Input(Range<usize>),
     /// The sections that a section of ISO Z builds on.
     Parents(Range<usize>),
+    /// A `\where` that is in no environment that we read.
+    Stray(Range<usize>),
+    /// A command whose braces are never closed.
+    Unclosed(Range<usize>),
     LineStart,
     End,
+}
+
+/// Whether a text has a box of Z, or the dividing line of one.
+pub fn holds_z(text: &str) -> bool {
+    text.contains(r"\where") || Z_ENVIRONMENTS.iter().any(|name| text.contains(&format!("\\begin{{{name}}}")))
+}
+
+/// To skip such Z would change the model in silence.
+pub fn unread(span: Span) -> Diagnostic {
+    Diagnostic::error(codes::Z_UNSUPPORTED, "this Z is in an environment that is not read")
+        .label(span, "here")
+        .hint("Z is read from `schema`, `zed`, `axdef`, `gendef` and `syntax`, written out by those names")
+        .hint("in a LaTeX document, a line `%%unchecked` skips the environment after it")
 }
 
 /// Whether the text around the Z environments is prose, and not CSP_M.
@@ -64,51 +87,62 @@ pub fn next_in_prose(text: &str, at: &mut usize, reads_hidden: bool, words: &mut
             *at += if hides_z { 2 } else { line.len() };
             continue;
         }
-        let name =
-            &rest[1..rest[1..].find(|c: char| !c.is_ascii_alphabetic()).map_or(rest.len(), |end| end + 1)];
-        let after = &rest[1 + name.len()..];
+        let (start, (name, after)) = (*at, command(rest).unwrap_or_default());
         let offset_of = |rest: &str| text.len() - rest.len();
-        let argument =
-            group(after.trim_start_matches("[disabled]").trim_start_matches(' ')).unwrap_or(("", after));
+        let braced = after.trim_start_matches("[disabled]").trim_start_matches(' ');
+        let definition =
+            (DEFINERS.contains(&name) || name.ends_with("newenvironment")).then(|| Macro::defined(after));
+        let wants_group = matches!(name, "begin" | "end" | "input" | "include" | "subfile" | "syndef");
+        let argument = if wants_group && braced.starts_with('{') { group(braced) } else { Some(("", after)) };
+        let (Some(argument), None | Some(Some(_))) = (argument, &definition) else {
+            *at = text.len();
+            return Found::Unclosed(start..offset_of(after));
+        };
         *at = match (name, argument) {
             ("begin", (environment, _)) if Z_ENVIRONMENTS.contains(&environment) && !unchecked => {
                 return Found::Environment;
             }
             ("begin", (environment, rest))
-                if Z_ENVIRONMENTS.contains(&environment) || SHOWN_ENVIRONMENTS.contains(&environment) =>
+                if SHOWN_ENVIRONMENTS.contains(&environment) || (unchecked && environment != "document") =>
             {
-                unchecked &= !Z_ENVIRONMENTS.contains(&environment);
+                unchecked = false;
                 rest.find(&format!("\\end{{{environment}}}")).map_or(text.len(), |end| offset_of(rest) + end)
             }
             ("end", ("document", _)) => break,
+            ("where" | "ST", _) => {
+                *at = offset_of(after);
+                return Found::Stray(start..*at);
+            }
             ("parents", _) => {
                 *at = offset_of(after) + after.find(r"\end").unwrap_or(0);
                 return Found::Parents(offset_of(after)..*at);
             }
-            ("input" | "include", (file, rest)) if !file.is_empty() => {
+            ("input" | "include" | "subfile", (file, rest)) if !file.is_empty() => {
                 *at = offset_of(rest);
                 return Found::Input(*at - 1 - file.len()..*at - 1);
             }
+            ("input", _) if braced.starts_with(char::is_alphanumeric) => {
+                *at =
+                    offset_of(braced.trim_start_matches(|c: char| !c.is_whitespace() && !"\\%}".contains(c)));
+                return Found::Input(offset_of(braced)..*at);
+            }
             ("syndef", (word, rest)) => {
-                obey(
-                    &format!("{} {word}", group(rest).unwrap_or_default().0.replace("infun", "inop ")),
-                    words,
-                );
+                let class = group(rest).unwrap_or_default().0.replace("infun", "inop ");
+                obey(&format!("{class} {word}"), words);
                 offset_of(rest)
             }
-            ("newcommand" | "renewcommand" | "newenvironment", (_, mut rest)) => {
-                rest = rest
-                    .strip_prefix('[')
-                    .and_then(|rest| rest.split_once(']'))
-                    .map_or(rest, |(_, rest)| rest);
-                while let Some((_, later)) = group(rest) {
-                    rest = later;
+            _ if let Some(Some((defined, body, rest))) = definition => {
+                if DEFINERS.contains(&name) {
+                    words.define(defined, body);
+                    offset_of(rest)
+                } else {
+                    offset_of(group(rest.trim_start()).map_or(rest, |(_, rest)| rest))
                 }
-                offset_of(rest)
             }
-            ("iffalse", _) => after.find(r"\fi").map_or(text.len(), |end| offset_of(after) + end),
+            ("let", _) => offset_of(after.trim_start_matches(|c: char| c != '\n' && c != '}')),
+            ("iffalse", _) => offset_of(after_false(after)),
             ("verb", _) => {
-                let mut chars = after.chars();
+                let mut chars = after.strip_prefix('*').unwrap_or(after).chars();
                 let quoted = chars.next().and_then(|quote| chars.as_str().split_once([quote, '\n']));
                 offset_of(quoted.map_or(after, |(_, rest)| rest))
             }
@@ -134,6 +168,7 @@ fn obey(directive: &str, words: &mut Words) {
         "prerel" => Class::PrefixRelation,
         "ingen" => Class::Generic,
         "pregen" => Class::Prefix,
+        "ignore" => return names.into_iter().for_each(|name| words.define(name, Macro::default())),
         _ => return,
     };
     names.into_iter().for_each(|name| words.declare(name, class));

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::ast::{Binder, Calculus, Connective};
+use super::tex::Macro;
 
 /// How a word combines with its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +112,7 @@ const SPELLINGS: &[&str] = &[
     r"\subset \psubs ⊂", r"\supseteq \sups ⊇", r"\supset \psups ⊃", r"\cup \union \uni ∪",
     r"\cap \int \inter ∩", r"\setminus \backslash ∖", r"\bigcup \dunion \duni ⋃",
     r"\bigcap \dint \dinter ⋂", r"\emptyset \empty \varnothing ∅", r"\nat ℕ", r"\nat_1 \natone",
-    r"\num \integer ℤ", r"\bool \boolean 𝔹", r"\power \pset ℙ", r"\power_1 \psetone", r"\finset \fset 𝔽",
+    r"\num \integer \arithmos ℤ", r"\bool \boolean 𝔹", r"\power \pset ℙ", r"\power_1 \psetone", r"\finset \fset 𝔽",
     r"\finset_1 \fsetone", r"\seq_1 \seqone", r"\cross \times \prod ×", r"\mapsto \map ↦", r"\upto .. ‥",
     r"\rel \leftrightarrow ↔", r"\fun \tfun \rightarrow \to →", r"\pfun ⇸", r"\inj \tinj ↣", r"\pinj ⤔",
     r"\surj \tsur ↠", r"\psurj \psur ⤀", r"\bij ⤖", r"\ffun ⇻", r"\finj ⤕", r"\dres ◁ \lhd \triangleleft",
@@ -133,13 +134,14 @@ const SPELLINGS: &[&str] = &[
 pub struct Words {
     spellings: foldhash::HashMap<&'static str, &'static str>,
     declared: foldhash::HashMap<String, Class>,
+    macros: foldhash::HashMap<String, Rc<Macro>>,
 }
 
 impl Default for Words {
     fn default() -> Self {
         let others = SPELLINGS.iter().filter_map(|line| line.split_once(' '));
         let spellings = others.flat_map(|(own, others)| others.split(' ').map(move |other| (other, own)));
-        Words { spellings: spellings.collect(), declared: Default::default() }
+        Words { spellings: spellings.collect(), declared: Default::default(), macros: Default::default() }
     }
 }
 
@@ -148,7 +150,20 @@ impl Words {
         self.declared.insert(word.replace("\\_", "_"), class);
     }
 
-    pub fn spelling<'a>(&self, word: &'a str) -> &'a str {
+    /// A document with no package for Z says how the toolkit's words look, which leaves their meaning alone.
+    pub fn define(&mut self, word: &str, definition: Macro) {
+        let is_spelled = self.spellings.iter().any(|(other, own)| [other, own].contains(&&word));
+        if !is_spelled && self.token(word).class() == Some(Class::Name) {
+            self.macros.insert(word.to_owned(), definition.into());
+        }
+    }
+
+    /// The macro that a word stands for, unless the document has made an operator or a name of it.
+    pub fn macro_for(&self, word: &str) -> Option<Rc<Macro>> {
+        self.macros.get(word).filter(|_| !self.declared.contains_key(word)).cloned()
+    }
+
+    fn spelling<'a>(&self, word: &'a str) -> &'a str {
         if self.declared.contains_key(word) {
             word
         } else {

@@ -8,8 +8,14 @@ use logos::Logos;
 use crate::diagnostic::Diagnostic;
 use crate::front::codes::SYNTAX;
 use crate::front::csp_z::codes::UNSUPPORTED;
+use crate::front::csp_z::errors::too_long;
 use crate::front::syntax::{MAX_NESTING, too_deep};
 use crate::source::{FileId, Span};
+
+/// How many operators and brackets one declaration may have. This also bounds the depth of its tree.
+const MAX_OPERATORS: usize = 25_000;
+/// How many tokens of any kind. A table has many, and no depth.
+const MAX_TOKENS: usize = 1_000_000;
 
 #[rustfmt::skip]
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,7 +149,7 @@ impl<'a> Lexer<'a> {
         let (mut tokens, mut open): (Vec<Spanned>, Vec<Token>) = Default::default();
         // Where the tokens of each open `let`'s present definition start, and whether it defines nothing.
         let mut definitions = vec![(0, false)];
-        let mut error = None;
+        let (mut error, mut operators) = (None, 0);
         let mut previous = None;
         loop {
             let broken = self.skip_space()?;
@@ -208,6 +214,12 @@ impl<'a> Lexer<'a> {
             }
             if open.len() > MAX_NESTING {
                 error.get_or_insert_with(|| too_deep(span));
+            }
+            operators += usize::from(!matches!(token, Token::Name | Token::Number | Token::Comma));
+            if operators > MAX_OPERATORS || tokens.len() > MAX_TOKENS {
+                self.at = self.text.len();
+                let most = if operators > MAX_OPERATORS { MAX_OPERATORS } else { MAX_TOKENS };
+                return Err(error.unwrap_or_else(|| too_long("declaration", most, "symbols", span)));
             }
             tokens.push((start, token, end));
             previous = Some(token);

@@ -12,7 +12,7 @@ use lalrpop_util::lalrpop_mod;
 use self::ast::{Declaration, Expr, Ident};
 use self::lexer::{Lexer, Token, is_given_sets};
 use super::codes;
-use super::errors::{Outcome, syntax};
+use super::errors::{Outcome, syntax, too_long};
 use super::latex::{self, Found, Parameters, Words, ast::Paragraph};
 use crate::diagnostic::Diagnostic;
 use crate::front::Context;
@@ -27,6 +27,8 @@ lalrpop_mod!(
 
 /// How deep files may include each other.
 const MAX_INCLUDE_DEPTH: usize = 64;
+/// How much CSP_M and Z all the files may hold together. Prose does not count.
+const MAX_BYTES: usize = 4 << 20;
 
 /// Where a declaration stands: at the top, or in the spec with this index.
 pub type Place = Option<usize>;
@@ -53,7 +55,9 @@ pub struct Reader {
     words: Words,
     place: Place,
     read: Vec<PathBuf>,
-    depth: usize,
+    /// The files that are being read, outermost first.
+    open: Vec<PathBuf>,
+    bytes: usize,
 }
 
 impl Reader {
@@ -64,14 +68,20 @@ impl Reader {
     /// Reads a file, unless it has been read before. Errors go to the context.
     pub fn file(&mut self, path: &Path, wanted_at: Span, cx: &mut Context) {
         let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        if let Some(first) = self.open.iter().position(|open| *open == tidy) {
+            let cycle = self.open[first..].iter().chain([&tidy]).map(|path| format!("`{}`", path.display()));
+            let message =
+                format!("the files include each other: {}", Vec::from_iter(cycle).join(" includes "));
+            return cx.diagnostics.push(Diagnostic::error(codes::CIRCULAR, message).label(wanted_at, "here"));
+        }
         if self.read.contains(&tidy) {
             return;
         }
-        if self.depth > MAX_INCLUDE_DEPTH {
+        if self.open.len() > MAX_INCLUDE_DEPTH {
             let message = format!("files include each other more than {MAX_INCLUDE_DEPTH} deep");
             return cx.diagnostics.push(Diagnostic::error(codes::CIRCULAR, message).label(wanted_at, "here"));
         }
-        self.read.push(tidy);
+        self.read.push(tidy.clone());
         let Ok(file) = cx.load(path, wanted_at) else { return };
         self.script.files.push(path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         let text = cx.sources.text(file);
@@ -81,8 +91,8 @@ impl Reader {
         let lexer = Lexer { text: &text, file, at: 0 };
         let mut source =
             Source { lexer, path, reads_hidden: document && latex::reads_hidden(&text), outer: self.place };
-        self.depth += 1;
-        loop {
+        self.open.push(tidy);
+        while self.bytes <= MAX_BYTES {
             let in_prose = document && self.place.is_none() && !(mixed && source.at_csp_line());
             match if in_prose { self.prose(&mut source, cx) } else { self.item(&mut source, cx) } {
                 Ok(true) => {}
@@ -90,11 +100,20 @@ impl Reader {
                 Err(error) => cx.diagnostics.push(error),
             }
         }
-        self.depth -= 1;
+        self.open.pop();
         if self.place != source.outer {
             cx.diagnostics.push(self.unended());
             self.place = source.outer;
         }
+    }
+
+    /// Counts what is about to be parsed.
+    fn spend(&mut self, span: Span) -> Outcome<()> {
+        self.bytes += (span.end - span.start) as usize;
+        if self.bytes <= MAX_BYTES {
+            return Ok(());
+        }
+        Err(too_long("specification", MAX_BYTES >> 20, "MiB", Span { end: span.start, ..span }))
     }
 
     fn unended(&self) -> Diagnostic {
@@ -123,7 +142,8 @@ impl Reader {
     fn environment(&mut self, source: &mut Source, cx: &Context) -> Outcome<()> {
         let mut at = source.lexer.at;
         let paragraphs = self.z(source, cx).environment(&mut at);
-        source.lexer.at = at;
+        let start = std::mem::replace(&mut source.lexer.at, at);
+        self.spend(source.span(start..at))?;
         paragraphs.map(|paragraphs| self.add(paragraphs))
     }
 
@@ -137,6 +157,10 @@ impl Reader {
         ) {
             Found::End => return Ok(false),
             Found::LineStart => {}
+            Found::Stray(place) => return Err(latex::unread(source.span(place))),
+            Found::Unclosed(place) => {
+                return Err(syntax("a brace after this is never closed", source.span(place)));
+            }
             Found::Environment => self.environment(source, cx)?,
             Found::Parents(list) => {
                 for name in
@@ -189,15 +213,19 @@ impl Reader {
         {
             self.channel(source, word, after, cx)?;
         } else if word == "print" && !after.starts_with('=') {
-            source.lexer.at += source.lexer.line().len();
+            source.lexer.at += word.len();
+            drop(source.lexer.declaration());
         } else if (!word.is_empty() && (after.starts_with("==") || after.starts_with("::=")))
             || is_given_sets(source.lexer.line())
         {
             source.lexer.at += bare_length(rest);
+            self.spend(source.span(start..source.lexer.at))?;
             let paragraphs = self.z(source, cx).bare(start..source.lexer.at)?;
             self.add(paragraphs);
         } else {
-            let tokens = source.lexer.declaration()?;
+            let tokens = source.lexer.declaration();
+            self.spend(source.span(start..source.lexer.at))?;
+            let tokens = tokens?;
             match (!tokens.is_empty()).then(|| parse(tokens, source.lexer.file, cx)).transpose()? {
                 Some(Declaration::Include(name)) => {
                     self.file(&source.path.with_file_name(name.text.trim_matches('"')), name.span, cx);

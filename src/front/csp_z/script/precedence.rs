@@ -6,12 +6,7 @@
 use std::iter::Peekable;
 
 use super::ast::{Binary, Binding, Chain, Expr, Field, Kind, Operator, Statement, Unary};
-use crate::diagnostic::Diagnostic;
-use crate::front::codes;
 use crate::source::Span;
-
-/// How many operators may hang from each other without brackets.
-const MAX_DEPTH: usize = 20_000;
 
 pub enum Prefix {
     Unary(Unary),
@@ -142,23 +137,17 @@ impl Prefix {
     }
 }
 
-pub fn resolve(pieces: Vec<Piece>, span: Span) -> Result<Expr, Diagnostic> {
-    climb(&mut pieces.into_iter().peekable(), Level::Open, 0).ok_or_else(|| {
-        Diagnostic::error(codes::TOO_LARGE, format!("this strings together more than {MAX_DEPTH} operators"))
-            .label(span, "here")
-            .hint("split it into several definitions")
-    })
+/// `None` only if operands and operators do not alternate, which the grammar sees to.
+pub fn resolve(pieces: Vec<Piece>) -> Option<Expr> {
+    climb(&mut pieces.into_iter().peekable(), Level::Open)
 }
 
-/// Reads an expression whose operators all bind tighter than `above`. `None` if it is too deep.
-fn climb(pieces: &mut Peekable<std::vec::IntoIter<Piece>>, above: Level, mut depth: usize) -> Option<Expr> {
-    if depth > MAX_DEPTH {
-        return None;
-    }
+/// Reads an expression whose operators all bind tighter than `above`.
+fn climb(pieces: &mut Peekable<std::vec::IntoIter<Piece>>, above: Level) -> Option<Expr> {
     let mut left = match pieces.next()? {
         Piece::Operand(operand) => operand,
         Piece::Prefix(start, prefix) => {
-            let operand = climb(pieces, prefix.level(), depth + 1)?;
+            let operand = climb(pieces, prefix.level())?;
             Expr { span: start.to(operand.span), kind: prefix.apply(operand) }
         }
         Piece::Infix(_) => return None,
@@ -166,9 +155,8 @@ fn climb(pieces: &mut Peekable<std::vec::IntoIter<Piece>>, above: Level, mut dep
     while let Some(Piece::Infix(op)) =
         pieces.next_if(|piece| matches!(piece, Piece::Infix(op) if op.level() > above))
     {
-        depth += usize::from(!matches!(op, Infix::Chain(_)));
         let level = if op.level() == Level::Arrow { Level::Sequence } else { op.level() };
-        let right = climb(pieces, level, depth)?;
+        let right = climb(pieces, level)?;
         left = op.join(left, right);
     }
     Some(left)

@@ -9,7 +9,8 @@ use indexmap::IndexSet;
 use super::emit::narrow::Forms;
 use super::emit::solve::{Problem, Setting};
 use super::roles::{Declared, is_field};
-use super::tables::{Doubt, Meaning, Schema, Scope, Solution, Val};
+use super::schema::Schema;
+use super::tables::{Doubt, Meaning, Scope, Solution, Val};
 use super::term::{At, Name, Op, Term, Variable};
 use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
@@ -375,10 +376,8 @@ fn as_after_state(init: &Schema, state: &Schema, span: Span) -> Schema {
         return init.decorated("'");
     }
     let mut after = init.clone();
-    let reads_state =
-        |conjunct: &Term| conjunct.free.iter().any(|name| state.components.contains_key(name.text()));
     // With `\Delta`, the state before is only there by habit, unless something reads it.
-    if !init.conjuncts.difference(&state.conjuncts).any(reads_state) {
+    if !init.reads(state) {
         after.conjuncts.retain(|conjunct| !state.conjuncts.contains(conjunct));
     }
     after.hiding(|name| state.components.contains_key(name), span)

@@ -4,7 +4,9 @@
 mod bridge;
 mod check;
 pub mod emit;
+pub mod events;
 pub mod machine;
 pub mod roles;
+pub mod schema;
 pub mod tables;
 pub mod term;

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::tables::{Entry, Manner, Reference, Schema};
+use super::schema::Schema;
+use super::tables::{Entry, Manner, Reference};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::front::csp_z::codes;
 use crate::front::csp_z::compiler::Compiler;
@@ -46,12 +47,12 @@ impl Declared {
             && !self.name.contains(' ')
     }
 
-    fn is_called_init(&self) -> bool {
+    pub fn is_called_init(&self) -> bool {
         let name = self.name.to_lowercase();
         ["init", "initial", "initialise", "initialize", "initialisation", "initialization"]
             .iter()
             .any(|word| name.ends_with(word))
-            || name.starts_with("init")
+            || (name.starts_with("init") && !name.starts_with("initiat"))
     }
 
     /// How surely this is the state's initial schema, if it may be.
@@ -66,6 +67,9 @@ impl Declared {
             (primed, plain) if exactly && (primed || plain || self.operates_on(state)) => Some(4),
             (true, _) => Some(if self.is_called_init() { 3 } else { 1 }),
             (_, true) if self.is_called_init() => Some(2),
+            _ if self.is_called_init() && self.operates_on(state) && !self.schema.reads(&state.schema) => {
+                Some(0)
+            }
             _ => None,
         }
     }
@@ -73,14 +77,16 @@ impl Declared {
 
 /// The state of a document that has no operations yet: the one schema that is initialised, or the only one.
 pub fn idle_state(schemas: &[Declared]) -> Option<&Declared> {
-    let mut found: Vec<&Declared> = schemas
-        .iter()
-        .filter(|state| !state.schema.components.keys().any(|name| name.ends_with(['\'', '?', '!'])))
-        .collect();
-    narrow(&mut found, |state| {
-        !state.is_called_init() && schemas.iter().any(|schema| schema.initialises(state).is_some())
-    });
+    let mut found: Vec<&Declared> = plain_states(schemas).collect();
+    narrow(&mut found, |state| schemas.iter().any(|schema| schema.initialises(state).is_some()));
     if let [only] = found[..] { Some(only) } else { None }
+}
+
+/// The schemas with no decorated component, but for initial ones.
+fn plain_states(schemas: &[Declared]) -> impl Iterator<Item = &Declared> {
+    let is_plain =
+        |state: &Declared| !state.schema.components.keys().any(|name| name.ends_with(['\'', '?', '!']));
+    schemas.iter().filter(move |state| is_plain(state) && !state.is_called_init())
 }
 
 fn listed<'d>(schemas: impl IntoIterator<Item = &'d Declared>) -> String {
@@ -137,7 +143,21 @@ impl Compiler<'_> {
         let all = found.clone();
         found.retain(|state| !all.iter().any(|other| other.count() > state.count() && other.has(state, "")));
         let largest = found.clone();
-        narrow(&mut found, |state| schemas.iter().any(|schema| schema.initialises(state).is_some()));
+        // The operations may each have only a part of the state that is initialised.
+        let is_initialised =
+            |state: &Declared| schemas.iter().any(|schema| schema.initialises(state).is_some());
+        if found.len() > 1 || found.iter().any(|part| !is_initialised(part)) {
+            let includes_all = |whole: &&Declared| {
+                largest.iter().all(|part| whole.count() > part.count() && whole.has(part, ""))
+            };
+            let wholes = Vec::from_iter(
+                plain_states(schemas).filter(includes_all).filter(|whole| is_initialised(whole)),
+            );
+            if let [whole] = wholes[..] {
+                return Ok(Some(whole));
+            }
+        }
+        narrow(&mut found, |state| is_initialised(state));
         narrow(&mut found, |state| &*state.name == "State");
         if found.len() <= 1 {
             return Ok(found.pop());

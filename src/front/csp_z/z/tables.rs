@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
+use super::schema::Schema;
 use super::term::{Name, Term, Variable};
 use crate::front::csp_z::errors::Lazy;
 use crate::front::csp_z::form::Form;
@@ -50,24 +51,6 @@ pub enum Entry {
     Schema(Schema),
     /// The index of its paragraph, which is checked anew for each use.
     Generic(usize),
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Schema {
-    pub components: IndexMap<Rc<str>, (Ty, Span)>,
-    /// What the declarations say is among them.
-    pub conjuncts: IndexSet<Term>,
-}
-
-impl Schema {
-    pub fn variables(&self) -> Vec<Variable> {
-        let variable = |(name, (ty, span)): (&Rc<str>, &(Ty, Span))| Variable {
-            name: Name::of(name),
-            span: *span,
-            ty: Some(ty.clone()),
-        };
-        self.components.iter().map(variable).collect()
-    }
 }
 
 /// One schema's use of another, by their paragraphs.

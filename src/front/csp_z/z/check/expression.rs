@@ -7,7 +7,7 @@ use crate::front::csp_z::csp::item::Head;
 use crate::front::csp_z::errors::Outcome;
 use crate::front::csp_z::latex::ast::{self, Bracket, Expr, Ident, Kind, SchemaText};
 use crate::front::csp_z::types::{Sort, Ty};
-use crate::front::csp_z::z::tables::Schema;
+use crate::front::csp_z::z::schema::Schema;
 use crate::front::csp_z::z::term::{At, Binder, Name, Op, Term};
 use crate::source::Span;
 

@@ -7,7 +7,8 @@ mod text;
 
 use std::rc::Rc;
 
-use super::tables::{Constant, Entry, Meaning, Schema};
+use super::schema::Schema;
+use super::tables::{Constant, Entry, Meaning};
 use super::term::{Name, Op, Term};
 use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::codes;
@@ -311,7 +312,10 @@ impl<'a> Compiler<'a> {
             names.extend(namespace.paragraphs.keys().chain(namespace.names.keys()).map(|name| &**name));
         }
         if name.text.starts_with('\\') && !name.text.contains(' ') {
-            return error.hint("it is not in the toolkit, and LaTeX macros are not expanded");
+            return error.hint("it is not in the toolkit, and no `\\newcommand` above defines it");
+        }
+        if &*name.text == "/" {
+            return error.hint("integers are divided with `\\div`");
         }
         error.suggest(name.text.rsplit(' ').next().unwrap_or_default(), names)
     }

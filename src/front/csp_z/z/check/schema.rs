@@ -7,60 +7,11 @@ use crate::diagnostic::Diagnostic;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::{Outcome, syntax};
 use crate::front::csp_z::latex::ast::{self, Calculus, Connective, Expr, Ident, Kind};
-use crate::front::csp_z::types::{Sort, Ty};
-use crate::front::csp_z::z::tables::{Manner, Reference, Schema};
-use crate::front::csp_z::z::term::{At, Name, Op, Substitution, Term, Variable};
+use crate::front::csp_z::types::Ty;
+use crate::front::csp_z::z::schema::Schema;
+use crate::front::csp_z::z::tables::{Manner, Reference};
+use crate::front::csp_z::z::term::{At, Name, Op, Substitution, Term};
 use crate::source::Span;
-
-impl Schema {
-    pub fn predicate(&self, span: Span) -> Term {
-        At(span).all(self.conjuncts.iter().cloned())
-    }
-
-    pub fn decorated(&self, stroke: &str) -> Schema {
-        let renamed = |name: &str| format!("{name}{stroke}");
-        let names = self
-            .components
-            .keys()
-            .map(|name| (Name::of(name), Term::name(Name::of(&renamed(name)), Span::NONE)));
-        let components =
-            self.components.iter().map(|(name, component)| (renamed(name).into(), component.clone()));
-        Schema { components: components.collect(), conjuncts: self.substituted(&names.collect()) }
-    }
-
-    pub fn substituted(&self, by: &Substitution) -> indexmap::IndexSet<Term> {
-        self.conjuncts.iter().map(|conjunct| conjunct.substitute(by)).collect()
-    }
-
-    /// The same, but for some components that need only exist.
-    pub fn hiding(&self, hidden: impl Fn(&str) -> bool, span: Span) -> Schema {
-        let variables: Vec<Variable> =
-            self.variables().into_iter().filter(|variable| hidden(variable.name.text())).collect();
-        let mentions =
-            |conjunct: &Term| variables.iter().any(|variable| conjunct.free.contains(&variable.name));
-        let (inside, mut conjuncts): (indexmap::IndexSet<Term>, _) =
-            self.conjuncts.iter().cloned().partition(mentions);
-        if !inside.is_empty() {
-            conjuncts.insert(Term::exists(variables, At(span).all(inside), span));
-        }
-        let components = self.components.iter().filter(|(name, _)| !hidden(name));
-        Schema {
-            components: components.map(|(name, component)| (name.clone(), component.clone())).collect(),
-            conjuncts,
-        }
-    }
-
-    /// The binding of its components, given a term for each.
-    pub fn binding(&self, mut term: impl FnMut(&Rc<str>) -> Term, span: Span) -> (Term, Ty) {
-        let mut names: Vec<Rc<str>> = self.components.keys().cloned().collect();
-        names.sort();
-        let types: Vec<Ty> = names.iter().map(|name| self.components[name].0.clone()).collect();
-        (
-            Term::op(Op::Tuple, names.iter().map(&mut term), span),
-            Ty::of(Sort::Binding(names.clone().into()), types),
-        )
-    }
-}
 
 /// Splits the last decoration from a name.
 fn undecorated(name: &str) -> Option<(&str, &str)> {

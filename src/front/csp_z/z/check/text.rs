@@ -5,7 +5,7 @@ use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::{Outcome, syntax};
 use crate::front::csp_z::latex::ast::{self, Declaration, SchemaText};
 use crate::front::csp_z::types::{Sort, Ty};
-use crate::front::csp_z::z::tables::Schema;
+use crate::front::csp_z::z::schema::Schema;
 use crate::front::csp_z::z::term::{At, Binder, Name, Op, Substitution, Term};
 use crate::source::Span;
 
@@ -84,6 +84,10 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn bound(&mut self, text: &'a SchemaText, span: Span, cx: &Context) -> Outcome<Bound> {
+        self.nested(span, |this| this.bound_here(text, span, cx))
+    }
+
+    fn bound_here(&mut self, text: &'a SchemaText, span: Span, cx: &Context) -> Outcome<Bound> {
         let (mut schema, parts) = self.declarations(text, cx)?;
         let restore = unshielding(
             schema.conjuncts.iter().flat_map(|conjunct| conjunct.free.iter()).filter(|name| is_shield(name)),

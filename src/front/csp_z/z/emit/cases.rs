@@ -3,12 +3,15 @@
 use super::solve::Problem;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::Outcome;
-use crate::front::csp_z::z::tables::{Doubt, Eval};
+use crate::front::csp_z::form::Form;
+use crate::front::csp_z::z::tables::{Doubt, Eval, Scope};
 use crate::front::csp_z::z::term::{At, Binder, Kind, Name, Op, Term, Variable};
 use crate::ir::{ErrorSite, MAX_LISTED};
 
 /// If there are no more functions than this, trying each is better, since it cannot leave a gap.
 const FEW_FUNCTIONS: u64 = 64;
+/// How many values of the inputs are tried, to show that some cases leave no gap.
+const FEW_SETTINGS: u64 = 1000;
 
 pub struct Piecewise {
     /// A lambda over the points that some case covers.
@@ -141,7 +144,10 @@ impl Compiler<'_> {
             // Cases for single points say nothing of the others, whose values had better be tried.
             let countable =
                 problem.forms[&name].count(&self.model).is_some_and(|count| count <= MAX_LISTED as u64);
-            let total = self.truth(&total, &problem.solved.scope)?.may;
+            let total = match self.always_holds(&total, &problem.solved.scope) {
+                true => self.model.exprs.bool(true),
+                false => self.truth(&total, &problem.solved.scope)?.may,
+            };
             if countable && self.model.exprs.as_bool(total) != Some(true) {
                 continue;
             }
@@ -165,6 +171,29 @@ impl Compiler<'_> {
             return Ok(true);
         }
         Ok(false)
+    }
+
+    /// Whether a predicate holds whatever its variables are, if they have few enough values to try.
+    fn always_holds(&mut self, predicate: &Term, scope: &Scope) -> bool {
+        let at = At(predicate.span);
+        let known =
+            predicate.free.iter().filter_map(|name| Some((name, scope.values.get(name)?.0.form.clone())));
+        let (names, forms): (Vec<&Name>, Vec<Form>) = known.unzip();
+        if Form::Tuple(forms.clone())
+            .count(&self.model)
+            .is_none_or(|count| count == 0 || count > FEW_SETTINGS)
+        {
+            return false;
+        }
+        let variables = Vec::from_iter(names.into_iter().map(|name| Variable {
+            name: name.clone(),
+            span: at.0,
+            ty: None,
+        }));
+        let within = |(each, form): (&Variable, Form)| at.member(&each.term(), &at.op(Op::All(form), []));
+        let condition = at.all(variables.iter().zip(forms).map(within));
+        self.closed_truth(&Term::bind(Binder::Forall, variables, condition, predicate.clone(), at.0))
+            == Some(true)
     }
 
     /// The domain of an unknown function, from `\dom f = D` or from its being total.

@@ -136,7 +136,7 @@ impl Compiler<'_> {
     }
 
     /// Whether a predicate holds, if that can be told before the model runs.
-    fn closed_truth(&mut self, predicate: &Term) -> Option<bool> {
+    pub fn closed_truth(&mut self, predicate: &Term) -> Option<bool> {
         self.speculate(|this| {
             let truth = this.truth(predicate, &Scope::default())?;
             let (holds, may) =

@@ -1,6 +1,8 @@
 //! Sets that are tested without being listed: power sets, function spaces, the numbers and the like.
 
 use super::predicate::Truth;
+use crate::diagnostic::Diagnostic;
+use crate::front::csp_z::codes;
 use crate::front::csp_z::compiler::Compiler;
 use crate::front::csp_z::errors::{Outcome, infinite};
 use crate::front::csp_z::form::{Form, Holder, Range};
@@ -95,6 +97,13 @@ impl Compiler<'_> {
                 sets.iter().enumerate().map(|(index, set)| at.member(&part(x, index, sets.len(), at), set)),
             ),
             (Op::Seqs, [items]) => at.all([at.op(Op::IsSeq, [x]), subset(&ran(), items)]),
+            (Op::Functions(Arrow { total: true, .. }), [from, _])
+                if self.exact_form(from)?.is_some_and(|form| !form.is_finite()) =>
+            {
+                let message = "a total function on an infinite set is too large to be part of a state";
+                let error = Diagnostic::error(codes::INFINITE, message).label(set.span, "here");
+                return Err(error.hint(r"give it a finite domain, such as `1 \upto 5`, or make it partial"));
+            }
             (Op::Functions(Arrow { total, injective, surjective }), [from, to]) => {
                 let more = [
                     total.then(|| subset(from, &dom())),

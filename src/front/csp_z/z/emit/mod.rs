@@ -10,6 +10,7 @@ mod choose;
 mod collections;
 mod constants;
 mod convert;
+mod inequality;
 mod invert;
 mod members;
 pub mod narrow;

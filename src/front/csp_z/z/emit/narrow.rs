@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use crate::front::csp_z::compiler::Compiler;
-use crate::front::csp_z::form::{Form, Range};
+use crate::front::csp_z::form::Form;
 use crate::front::csp_z::z::tables::{Eval, Scope, Val};
-use crate::front::csp_z::z::term::{At, Binder, Kind, Name, Op, Term, Variable};
+use crate::front::csp_z::z::term::{At, Binder, Kind, Name, Op, Substitution, Term, Variable};
 use crate::source::Span;
 
 /// The form of each unknown. It is `Nothing` as long as not even its type is known.
@@ -13,60 +13,6 @@ pub type Forms = IndexMap<Name, Form>;
 
 /// How often bounds are passed from one unknown to the next.
 const ROUNDS: usize = 4;
-
-/// A sum that is at most zero.
-pub struct Inequality {
-    terms: Vec<(i64, Term)>,
-    constant: i64,
-}
-
-impl Inequality {
-    /// Those that a predicate implies.
-    pub fn all_of(predicate: &Term) -> Vec<Inequality> {
-        let at_most = |left: &Term, right: &Term, constant: i64| {
-            let mut sum = Inequality { terms: Vec::new(), constant };
-            sum.add(left, 1).and_then(|()| sum.add(right, -1)).map(|()| sum)
-        };
-        let sums = match predicate.as_op() {
-            Some((Op::Less, [left, right])) => vec![at_most(left, right, 1)],
-            Some((Op::AtMost, [left, right])) => vec![at_most(left, right, 0)],
-            Some((Op::Equal, [left, right])) => vec![at_most(left, right, 0), at_most(right, left, 0)],
-            Some((Op::In, [element, set])) => match set.operands(&Op::Range) {
-                Some([low, high]) => vec![at_most(low, element, 0), at_most(element, high, 0)],
-                _ => Vec::new(),
-            },
-            Some((Op::Not, [inner])) => match inner.as_op() {
-                Some((Op::Less, [left, right])) => vec![at_most(right, left, 0)],
-                Some((Op::AtMost, [left, right])) => vec![at_most(right, left, 1)],
-                _ => Vec::new(),
-            },
-            _ => Vec::new(),
-        };
-        sums.into_iter().flatten().collect()
-    }
-
-    fn add(&mut self, term: &Term, factor: i64) -> Option<()> {
-        let literal =
-            |term: &Term| if let Some((Op::Int(value), _)) = term.as_op() { Some(*value) } else { None };
-        match term.as_op() {
-            Some((Op::Int(value), _)) => {
-                self.constant = self.constant.checked_add(value.checked_mul(factor)?)?
-            }
-            Some((Op::Add, [left, right])) => {
-                self.add(left, factor).and_then(|()| self.add(right, factor))?
-            }
-            Some((Op::Subtract, [left, right])) => {
-                self.add(left, factor).and_then(|()| self.add(right, factor.checked_neg()?))?
-            }
-            Some((Op::Negate, [inner])) => self.add(inner, factor.checked_neg()?)?,
-            Some((Op::Multiply, [scale, inner] | [inner, scale])) if literal(scale).is_some() => {
-                self.add(inner, factor.checked_mul(literal(scale)?)?)?
-            }
-            _ => self.terms.push((factor, term.clone())),
-        }
-        Some(())
-    }
-}
 
 impl Compiler<'_> {
     /// The form of a term's value, unless that rests on a cut.
@@ -86,7 +32,7 @@ impl Compiler<'_> {
     }
 
     /// The scope, with a stand-in for each unknown whose type is known.
-    fn supposing(&mut self, forms: &Forms, scope: &Scope) -> Scope {
+    pub fn supposing(&mut self, forms: &Forms, scope: &Scope) -> Scope {
         let mut scope = scope.clone();
         for (name, form) in forms {
             scope.values.remove(name);
@@ -117,9 +63,13 @@ impl Compiler<'_> {
     /// Narrows by memberships first, since declarations say how a value is best held; and then, if
     /// `fully`, by all else.
     pub fn narrow(&mut self, forms: &mut Forms, conjuncts: &[Term], scope: &Scope, fully: bool) {
+        let restated = if fully { over_domains(conjuncts) } else { Vec::new() };
         for round in 0..=if fully { ROUNDS } else { 0 } {
             let (before, inside) = (forms.clone(), self.supposing(forms, scope));
-            conjuncts.iter().for_each(|conjunct| self.learn(conjunct, forms, &inside, round > 0));
+            conjuncts
+                .iter()
+                .chain(&restated)
+                .for_each(|conjunct| self.learn(conjunct, forms, &inside, round > 0));
             if round > 0 && *forms == before {
                 break;
             }
@@ -138,6 +88,13 @@ impl Compiler<'_> {
                 .iter()
                 .filter(|conjunct| outer(conjunct))
                 .for_each(|conjunct| self.learn(conjunct, forms, scope, fully));
+        }
+        if let Kind::Bind(Binder::Forall, variables, condition, body) = &predicate.kind
+            && let ([each], Some([member, set]), true) = (&variables[..], condition.operands(&Op::In), fully)
+            && member.as_name() == Some(&each.name)
+            && !set.free.contains(&each.name)
+        {
+            return self.learn_of_all(each, set, body, forms, scope);
         }
         match predicate.as_op() {
             Some((Op::And, parts)) => parts.iter().for_each(|part| self.learn(part, forms, scope, fully)),
@@ -158,142 +115,126 @@ impl Compiler<'_> {
             Some((Op::In, [element, set])) if is_target(element, forms) => {
                 self.element_form(set, scope)
                     .into_iter()
-                    .for_each(|form| restrict(element, &form, forms, !fully));
+                    .for_each(|form| self.restrict(element, &form, forms, scope, !fully));
             }
             Some((Op::Subset, [part, set])) if fully && is_target(part, forms) => {
                 self.element_form(set, scope)
                     .into_iter()
-                    .for_each(|form| restrict(part, &form.set(), forms, false));
+                    .for_each(|form| self.restrict(part, &form.set(), forms, scope, false));
             }
             Some((Op::Equal, [left, right])) if fully => {
                 for (target, other) in [(left, right), (right, left)] {
                     if is_target(target, forms)
                         && let Some(form) = self.form_of(other, scope)
                     {
-                        restrict(target, &form, forms, false);
+                        self.restrict(target, &form, forms, scope, false);
                     }
                 }
             }
             _ => {}
         }
         if fully {
-            Inequality::all_of(predicate).iter().for_each(|sum| self.learn_bounds(sum, forms, scope));
+            self.learn_bounds(predicate, forms, scope);
         }
     }
 
-    fn learn_bounds(&mut self, sum: &Inequality, forms: &mut Forms, scope: &Scope) {
-        for (at, (factor, target)) in sum.terms.iter().enumerate().filter(|(_, (factor, _))| *factor != 0) {
-            let (name, is_size) = match target.operands(&Op::Card) {
-                Some([set]) => (set.as_name(), true),
-                _ => (target.as_name(), false),
-            };
-            let measurable = |form: &&mut Form| {
-                if is_size { matches!(form, Form::Seq(..)) } else { matches!(form, Form::Int(_)) }
-            };
-            let Some(form) = name.and_then(|name| forms.get_mut(name)).filter(measurable) else { continue };
-            let others = sum.terms.iter().enumerate().filter(|(other, _)| *other != at);
-            let rest = others.fold(Range::point(sum.constant), |rest, (_, (factor, term))| {
-                rest.plus(self.range_of(*factor, term, scope))
-            });
-            if rest.has_low() {
-                let most = (-rest.low).div_euclid(factor.saturating_abs());
-                let range = if *factor > 0 { Range::new(Range::ALL.low, most) } else { Range::from(-most) };
-                let longest = Form::Nothing.seq(u32::try_from(range.high.max(0)).ok());
-                *form = form.narrowed(&if is_size { longest } else { Form::Int(range) });
+    /// `\forall x : s @ P` bounds the members of `s`, and the values of each function that `P` applies to all its keys.
+    fn learn_of_all(&mut self, each: &Variable, set: &Term, body: &Term, forms: &mut Forms, scope: &Scope) {
+        let is_domain_of =
+            |name: &Name| set.operands(&Op::Dom).is_some_and(|of| of[0].as_name() == Some(name));
+        let (whole, mut body) = (self.exact_form(set).ok().flatten(), body.clone());
+        let mut inner = self.type_forms(std::slice::from_ref(each));
+        let mut targets = vec![(set.clone(), each.name.clone())];
+        for (name, form) in forms.iter().filter(|(name, form)| form.is_function() && **name != each.name) {
+            let covers = whole.as_ref().is_some_and(|whole| form.element().field(0).is_within(whole));
+            if body.free.contains(name) && (covers || is_domain_of(name)) {
+                let value = self.z.variable("y", body.span);
+                body = with_value(&body, [name, &each.name], &value.term());
+                inner.insert(value.name.clone(), form.element().field(1));
+                targets.push((At(set.span).op(Op::Ran, [&Term::name(name.clone(), set.span)]), value.name));
             }
         }
+        targets.retain(|(target, _)| is_target(target, forms));
+        if !targets.is_empty() {
+            self.narrow(&mut inner, &body.conjuncts(), scope, true);
+        }
+        for (target, name) in targets.iter().filter(|(_, name)| inner[name] != Form::Nothing) {
+            self.restrict(target, &inner[name].clone().set(), forms, scope, false);
+        }
     }
 
-    fn range_of(&mut self, factor: i64, term: &Term, scope: &Scope) -> Range {
-        let range = self.form_of(term, scope).map_or(Range::ALL, |form| form.range());
-        range.times(Range::point(factor))
-    }
-
-    /// A bound on an unknown integer in terms of what is known: from above if `upper`, else from below.
-    pub fn bound_on(
-        &mut self,
-        name: &Name,
-        upper: bool,
-        forms: &Forms,
-        conjuncts: &[Term],
-        scope: &Scope,
-    ) -> Option<Val> {
-        let (sign, inside) = (if upper { 1 } else { -1 }, self.supposing(forms, scope));
-        conjuncts
-            .iter()
-            .filter(|conjunct| conjunct.free.contains(name))
-            .flat_map(Inequality::all_of)
-            .find_map(|sum| {
-                let position = sum
-                    .terms
-                    .iter()
-                    .position(|(factor, term)| *factor == sign && term.as_name() == Some(name))?;
-                let at = At(sum.terms[position].1.span);
-                let (mut constant, mut known) = (Range::point(sum.constant), Vec::new());
-                for (_, (factor, term)) in
-                    sum.terms.iter().enumerate().filter(|(other, _)| *other != position)
-                {
-                    if term.free.iter().any(|name| forms.contains_key(name)) {
-                        constant = constant.plus(self.range_of(*factor, term, &inside));
-                    } else {
-                        known.push(if factor.saturating_mul(sign) == -1 {
-                            term.clone()
-                        } else {
-                            at.op(Op::Multiply, [&at.int(factor.saturating_mul(-sign)), term])
-                        });
-                    }
+    /// Learns from a term having a value of the form `by`. Only a declaration may change how an unknown is held.
+    fn restrict(&mut self, term: &Term, by: &Form, forms: &mut Forms, scope: &Scope, declares: bool) {
+        let is_typed = |relation: &Term| {
+            relation.as_name().and_then(|name| forms.get(name)).is_some_and(|form| *form != Form::Nothing)
+        };
+        let each =
+            |parts: &[Term], form: Form| parts.iter().map(|part| (part.clone(), form.clone())).collect();
+        let parts: Vec<(Term, Form)> = match (term.as_op(), by) {
+            (_, Form::Nothing) => return,
+            (Some((Op::Tuple, parts)), _) => {
+                let restrict = |(index, part)| self.restrict(part, &by.field(index), forms, scope, declares);
+                return parts.iter().enumerate().for_each(restrict);
+            }
+            (Some((Op::Concat, parts)), Form::Seq(..)) => each(parts, by.clone()),
+            (Some((Op::Union, parts) | (Op::Override, [_, parts @ ..])), _) => {
+                each(parts, by.element().set())
+            }
+            (Some((Op::Set, items)), _) => each(items, by.element()),
+            (Some((Op::Seq, items)), _) => each(items, by.element().field(1)),
+            (Some((Op::Dom, of)), _) if is_typed(&of[0]) => each(of, by.element().pair(Form::Nothing).set()),
+            (Some((Op::Ran, of)), _) if is_typed(&of[0]) => each(of, Form::Nothing.pair(by.element()).set()),
+            (Some(_), Form::Int(range)) => {
+                let at = At(term.span);
+                let low = range.has_low().then(|| at.op(Op::AtMost, [&at.int(range.low), term]));
+                let high = range.has_high().then(|| at.op(Op::AtMost, [term, &at.int(range.high)]));
+                return low.iter().chain(&high).for_each(|bound| self.learn_bounds(bound, forms, scope));
+            }
+            _ => {
+                if let Some(form) = term.as_name().and_then(|name| forms.get_mut(name)) {
+                    *form = if declares { form.meet(by) } else { form.narrowed(by) };
                 }
-                known.extend(
-                    constant
-                        .has_low()
-                        .then_some(-constant.low * sign)
-                        .map(|offset| (offset != 0).then(|| at.int(offset)))?,
-                );
-                let bound = known.into_iter().reduce(|sum, term| at.op(Op::Add, [&sum, &term]))?;
-                let mut eval = Eval::new(scope);
-                self.speculate(|this| this.val(&bound, &mut eval)).filter(|_| eval.doubts.is_empty())
-            })
+                return;
+            }
+        };
+        parts.iter().for_each(|(part, form)| self.restrict(part, form, forms, scope, false));
     }
 }
 
 /// Whether the form of this term would say something of an unknown.
 fn is_target(term: &Term, forms: &Forms) -> bool {
+    use Op::{Add, Concat, Dom, Multiply, Override, Ran, Seq, Set, Subtract, Tuple, Union};
     match term.as_op() {
-        Some((Op::Tuple | Op::Dom | Op::Ran | Op::Concat | Op::Seq, parts)) => {
-            parts.iter().any(|part| is_target(part, forms))
-        }
+        Some((Tuple | Dom | Ran | Concat | Seq | Set | Union | Add | Subtract | Multiply, parts))
+        | Some((Override, [_, parts @ ..])) => parts.iter().any(|part| is_target(part, forms)),
         _ => term.as_name().is_some_and(|name| forms.contains_key(name)),
     }
 }
 
-/// Only a declaration may change how an unknown is held.
-fn restrict(term: &Term, by: &Form, forms: &mut Forms, declares: bool) {
+/// The term with `value` in place of one function's application to one name, except under binders.
+fn with_value(term: &Term, application: [&Name; 2], value: &Term) -> Term {
     match term.as_op() {
-        Some((Op::Tuple, parts)) => parts
-            .iter()
-            .enumerate()
-            .for_each(|(index, part)| restrict(part, &by.field(index), forms, declares)),
-        Some((Op::Dom | Op::Ran, [relation]))
-            if relation
-                .as_name()
-                .and_then(|name| forms.get(name))
-                .is_none_or(|form| *form == Form::Nothing) => {}
-        Some((Op::Concat, parts)) if matches!(by, Form::Seq(..)) => {
-            parts.iter().for_each(|part| restrict(part, by, forms, false))
+        Some((Op::Apply, parts)) if parts.iter().map(Term::as_name).eq(application.map(Some)) => {
+            value.clone()
         }
-        Some((Op::Seq, items)) => {
-            items.iter().for_each(|item| restrict(item, &by.element().field(1), forms, false))
+        Some((op, parts)) if term.free.contains(application[0]) => {
+            Term::op(op.clone(), parts.iter().map(|part| with_value(part, application, value)), term.span)
         }
-        Some((Op::Dom, [relation])) => {
-            restrict(relation, &by.element().pair(Form::Nothing).set(), forms, false)
-        }
-        Some((Op::Ran, [relation])) => {
-            restrict(relation, &Form::Nothing.pair(by.element()).set(), forms, false)
-        }
-        _ => {
-            if let Some(form) = term.as_name().and_then(|name| forms.get_mut(name)) {
-                *form = if declares { form.meet(by) } else { form.narrowed(by) };
-            }
-        }
+        _ => term.clone(),
     }
+}
+
+/// The universal conjuncts again, with each set that an equation makes a domain written as that domain.
+fn over_domains(conjuncts: &[Term]) -> Vec<Term> {
+    let domain = |conjunct: &Term| match conjunct.operands(&Op::Equal)? {
+        [name, domain] | [domain, name] if domain.operands(&Op::Dom).is_some() => {
+            Some((name.as_name()?.clone(), domain.clone()))
+        }
+        _ => None,
+    };
+    let domains: Substitution = conjuncts.iter().filter_map(domain).collect();
+    let universal =
+        conjuncts.iter().filter(|conjunct| matches!(conjunct.kind, Kind::Bind(Binder::Forall, ..)));
+    let mentioning = universal.filter(|conjunct| conjunct.free.iter().any(|name| domains.contains_key(name)));
+    mentioning.map(|conjunct| conjunct.substitute(&domains)).collect()
 }

@@ -31,7 +31,7 @@ impl Shell<'_> {
             ));
         }
         let design = self.read(&arguments.files, Some(notation), &arguments.shaping, None)?;
-        let mappings = arguments.mappings.as_deref().map(|path| self.text_of(path)).transpose()?;
+        let mappings = arguments.mappings.as_deref().map(|path| self.mappings(path)).transpose()?;
         let text =
             translate(&design.model, target, &cspm::Options { mappings }, &mut self.session.diagnostics)?;
         match output {
@@ -40,9 +40,12 @@ impl Shell<'_> {
         }
     }
 
-    fn text_of(&mut self, path: &Path) -> Result<String, Reported> {
+    fn mappings(&mut self, path: &Path) -> Result<String, Reported> {
         self.disk.allow([path.to_owned()]);
-        let file = self.session.context(&Default::default(), &Default::default()).load(path, Span::NONE)?;
+        let (bounds, requests) = Default::default();
+        let cx = &mut self.session.context(&bounds, &requests);
+        csp_z::check_mappings(path, cspm::is_helper, cx)?;
+        let file = cx.load(path, Span::NONE)?;
         Ok(self.session.sources.text(file).to_string())
     }
 

@@ -18,15 +18,21 @@ impl Printer<'_> {
     }
 
     pub(super) fn expr(&mut self, id: ExprId) -> Code {
+        self.shared(id).unwrap_or_else(|| self.written_out(id))
+    }
+
+    pub(super) fn local(&self, local: LocalId) -> Code {
+        let bound = self.locals.iter().rfind(|(bound, _)| *bound == local);
+        bound.map_or_else(|| "_".into(), |(_, name)| name.clone())
+    }
+
+    pub(super) fn written_out(&mut self, id: ExprId) -> Code {
         let model = self.model;
         match &model.exprs[id] {
             Expr::Literal(value) => self.value(value),
             Expr::Constant(constant) => self.names.constants[constant].as_str().into(),
             Expr::Variable(variable) => self.view.read(*variable),
-            Expr::Local(local) => {
-                let bound = self.locals.iter().rfind(|(bound, _)| bound == local);
-                bound.map_or_else(|| "_".into(), |(_, name)| name.clone())
-            }
+            Expr::Local(local) => self.local(*local),
             Expr::Lookup(table, index) => {
                 let index = self.expr(*index);
                 self.lookup(*table, index)

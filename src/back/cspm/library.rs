@@ -79,6 +79,11 @@ fn definitions(script: &str) -> IndexMap<String, String> {
     found
 }
 
+/// Whether `--mappings` can replace a helper of this name.
+pub fn is_helper(name: &str) -> bool {
+    definitions(HELPERS).contains_key(name)
+}
+
 impl Library {
     pub fn new(toolkit: impl Iterator<Item = (FunctionId, String)>, mappings: Option<&str>) -> Self {
         let texts = |script| definitions(script).into_iter().map(|(name, text)| (name, Source::Text(text)));

@@ -8,6 +8,7 @@ mod machine;
 mod names;
 mod plan;
 mod process;
+mod sharing;
 mod values;
 
 use foldhash::{HashMap, HashSet};
@@ -15,9 +16,11 @@ use indexmap::{IndexMap, IndexSet};
 
 use self::code::{Code, Item, Level};
 use self::library::Library;
+pub use self::library::is_helper;
 use self::machine::View;
 use self::names::Names;
 use self::plan::{Asserted, Plan};
+use self::sharing::Sharing;
 use super::Printed;
 use super::header::{Comments, Header};
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
@@ -121,6 +124,7 @@ struct Printer<'m> {
     // What has been used, and so must be declared.
     library: Library,
     accessors: Vec<Item>,
+    sharing: Sharing,
     functions: IndexSet<FunctionId>,
     tables: IndexMap<TableId, String>,
     machines: IndexMap<MachineId, String>,
@@ -155,6 +159,7 @@ impl<'m> Printer<'m> {
                 options.mappings.as_deref(),
             ),
             accessors: Vec::new(),
+            sharing: Sharing::default(),
             functions: IndexSet::new(),
             tables: IndexMap::new(),
             machines: IndexMap::new(),
@@ -214,6 +219,7 @@ impl<'m> Printer<'m> {
             values.push(self.function(id, &self.names.functions[&id].clone()));
             next += 1;
         }
+        values.append(&mut self.sharing.definitions);
         let tables = std::mem::take(&mut self.tables)
             .into_iter()
             .flat_map(|(id, name)| self.table(id, &name))

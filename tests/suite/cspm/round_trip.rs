@@ -117,6 +117,22 @@ fn the_cases_read_back_as_they_were() {
 }
 
 #[test]
+fn a_large_part_that_recurs_is_written_once() {
+    // A divisor is written where it is tested too.
+    let quotient = format!(r"700 \div ({}100)", "n + ".repeat(120));
+    let text = format!(
+        r"\begin{{zed}} S \defs [n : -3 \upto 7] \\ Init \defs [S | n = 0] \\
+          Op \defs [\Delta S | n' = {quotient} \lor n' = n + 1] \end{{zed}}"
+    );
+    let printed = Sandbox::with("in.tex", &text).run(&["csp_z", "in.tex"]).exits(0).stdout;
+    assert!((120..150).contains(&printed.matches(" +").count()), "{printed}");
+    on_large_stack(move || {
+        let model = read_with("in.tex", &text, &Options::default()).into_model();
+        assert_eq!(round_trip(model, &text), Some(8));
+    });
+}
+
+#[test]
 fn random_specifications_read_back_as_they_were() {
     let each = seeds(100).map(specification).filter_map(|text| round_trip(read(&text).into_model(), &text));
     let sizes: Vec<usize> = each.collect();

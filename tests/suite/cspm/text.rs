@@ -110,6 +110,13 @@ fn mappings_replace_operators() {
 }
 
 #[test]
+fn mappings_are_checked() {
+    let sandbox = Sandbox::with("in.csp", "P = STOP")
+        .file("mine.csp", "dom(r, s) = r\nrann(r) = r\nonly(s) = head(seq(s))\nid(s) = {x |\nchannel c");
+    sandbox.run(&["csp_z", "in.csp", "--mappings", "mine.csp"]).exits(2).snapshot("cspm", "bad_mappings");
+}
+
+#[test]
 fn the_printed_mappings_change_nothing() {
     let sandbox = Sandbox::with("in.cspz", CLASHES);
     let mappings = sandbox.run(&["csp_z", "--print-mappings"]).exits(0);

@@ -4,6 +4,8 @@
 //! A plain machine is written as [`relation`]s over a tuple. One with levels, procedures, outputs or
 //! settling is written as functions over a [`record`].
 
+mod block;
+mod layout;
 mod record;
 mod relation;
 
@@ -21,13 +23,17 @@ use crate::ir::{Block, ExprId, MachineId, MarkId, MarkKind, Rule, VariableId};
 pub(super) struct View {
     /// Each variable's value, where the state is taken apart.
     values: HashMap<VariableId, Code>,
-    record: Option<Rc<record::Record>>,
+    record: Option<Rc<layout::Record>>,
     state: Option<Code>,
     /// The functions that tell whether a state has no step, and whether it has finished.
     pub stops: Option<(String, Option<String>)>,
 }
 
 impl View {
+    pub fn of(values: impl IntoIterator<Item = (VariableId, Code)>) -> View {
+        View { values: values.into_iter().collect(), ..View::default() }
+    }
+
     fn state(&self) -> Code {
         self.state.clone().unwrap_or_else(|| "_".into())
     }
@@ -62,7 +68,7 @@ pub(super) struct Written {
     /// The errors of the start; likewise.
     init_fails: Option<String>,
     pub finished: Option<String>,
-    record: Option<Rc<record::Record>>,
+    record: Option<Rc<layout::Record>>,
     has_internal_steps: bool,
 }
 

@@ -1,95 +1,18 @@
-//! Any machine, level by level: a state is a record, and statements are functions from a state to a
-//! state or, where they choose, to a set of states. A step under way keeps its outputs and its error
-//! in the record, so that it settles before any of it is seen.
+//! Any machine, level by level, as functions over a record. A step under way keeps its outputs and
+//! its error in the record, so that it settles before any of it is seen.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use foldhash::HashMap;
-use indexmap::IndexMap;
-
 use super::Written;
+use super::layout::{Field, Record, tree};
 use crate::back::cspm::Printer;
 use crate::back::cspm::code::{Code, Item, Level};
 use crate::back::cspm::expr::Drawn;
 use crate::ir::{
-    Block, Expr, Lifetime, Machine, MarkKind, Model, ProcedureId, Rule, ScopeId, Stmt, VariableId, walk,
+    Block, Lifetime, Machine, MarkKind, Model, ProcedureId, Rule, ScopeId, Stmt, VariableId, walk,
 };
 use crate::source::Span;
-
-/// A record is a tree of tuples this wide, so that its accessors stay short.
-const WIDTH: usize = 8;
-
-/// How many updates are written within each other before one gets a name.
-const MAX_NESTED: usize = 4;
-
-struct Field {
-    get: String,
-    set: String,
-}
-
-impl Field {
-    fn read(&self, state: Code) -> Code {
-        Code::call(&self.get, [state])
-    }
-
-    fn write(&self, state: Code, value: Code) -> Code {
-        Code::call(&self.set, [state, value])
-    }
-
-    fn is_empty(&self, state: Code) -> Code {
-        Code::call("null", [self.read(state)])
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Effects {
-    chooses: bool,
-    fails: bool,
-    outputs: bool,
-}
-
-pub(in crate::back::cspm) struct Record {
-    variables: IndexMap<VariableId, Field>,
-    /// The outputs that have yet to be seen.
-    sent: Option<Field>,
-    /// Empty, or the one error.
-    error: Option<Field>,
-    procedures: HashMap<ProcedureId, (String, Effects)>,
-}
-
-impl Record {
-    pub fn read(&self, variable: VariableId, state: Code) -> Code {
-        self.variables[&variable].read(state)
-    }
-
-    /// The state without its outputs, and the test that it is no error, if either can differ.
-    pub fn quiet(&self, state: Code) -> Option<(Code, Vec<Code>)> {
-        self.sent.as_ref().or(self.error.as_ref())?;
-        let tests = self.error.iter().map(|error| error.is_empty(state.clone())).collect();
-        Some((self.sent.iter().fold(state, |state, sent| sent.write(state, Code::seq([]))), tests))
-    }
-
-    fn effects(&self, block: &[Stmt]) -> Effects {
-        let mut all = Effects::default();
-        walk(block, &mut |stmt| {
-            let own = match stmt {
-                Stmt::Call(procedure) => self.procedures[procedure].1,
-                _ => Effects {
-                    chooses: matches!(stmt, Stmt::Choose(_)),
-                    fails: matches!(stmt, Stmt::Fail(_)),
-                    outputs: matches!(stmt, Stmt::Output(_)),
-                },
-            };
-            all = Effects {
-                chooses: all.chooses | own.chooses,
-                fails: all.fails | own.fails,
-                outputs: all.outputs | own.outputs,
-            };
-        });
-        all
-    }
-}
 
 /// The procedures that a machine calls, each after those that it calls.
 fn procedures(model: &Model, machine: &Machine, repeat: &Block) -> Vec<ProcedureId> {
@@ -107,30 +30,6 @@ fn procedures(model: &Model, machine: &Machine, repeat: &Block) -> Vec<Procedure
     found.into_iter().collect()
 }
 
-/// The tree of tuples over `count` fields, with `leaf` at `index` and `other` for each subtree beside it.
-fn pattern(count: usize, index: usize, leaf: &str, other: &mut impl FnMut() -> String) -> String {
-    if count == 1 {
-        return leaf.to_owned();
-    }
-    let size = subtree(count);
-    let part = |position: usize| match position == index / size {
-        true => pattern(size.min(count - position * size), index % size, leaf, other),
-        false => other(),
-    };
-    format!("({})", (0..count.div_ceil(size)).map(part).collect::<Vec<_>>().join(", "))
-}
-
-fn subtree(count: usize) -> usize {
-    std::iter::successors(Some(1), |size| Some(size * WIDTH)).find(|size| size * WIDTH >= count).unwrap_or(1)
-}
-
-fn tree(fields: &[Code]) -> Code {
-    match fields {
-        [] | [_] => Code::tuple(fields.to_vec()),
-        _ => Code::tuple(fields.chunks(subtree(fields.len())).map(tree).collect()),
-    }
-}
-
 /// The level of a rule's transitions, if they have the same one, and else its own.
 fn level_of(model: &Model, rule: &Rule) -> ScopeId {
     let mut scopes = Vec::new();
@@ -143,10 +42,6 @@ fn level_of(model: &Model, rule: &Rule) -> ScopeId {
     });
     scopes.dedup();
     if let [only] = scopes[..] { only } else { rule.scope }
-}
-
-fn is_failure(block: &Block) -> bool {
-    matches!(block[..], [Stmt::Fail(_)])
 }
 
 impl Printer<'_> {
@@ -248,46 +143,6 @@ impl Printer<'_> {
             items.extend(level);
         }
         items.extend(whole);
-    }
-
-    fn lay_out(&mut self, written: &Written, called: &[ProcedureId]) -> Record {
-        let model = self.model;
-        let machine = &model.machines[written.id];
-        let mut variables = machine.variables.clone();
-        variables.sort_by_key(|&id| model.variables[id].scope);
-        let variables =
-            variables.into_iter().map(|id| (id, self.new_field(&model.variables[id].name))).collect();
-        let mut record = Record { variables, sent: None, error: None, procedures: HashMap::default() };
-        for &id in called {
-            let effects = record.effects(&model.procedures[id].body);
-            record.procedures.insert(id, (self.names.bind(&model.procedures[id].name), effects));
-        }
-        let effects: Vec<Effects> = machine.all_rules().map(|rule| record.effects(&rule.body)).collect();
-        let may_loop = !machine.settle.is_empty() && !self.plan.always_settles;
-        record.sent = effects.iter().any(|effects| effects.outputs).then(|| self.new_field("outputs"));
-        record.error =
-            (may_loop || effects.iter().any(|effects| effects.fails)).then(|| self.new_field("errors"));
-        record
-    }
-
-    fn new_field(&mut self, name: &str) -> Field {
-        let get = if self.names.is_constant(name) { format!("get_{name}") } else { name.to_owned() };
-        Field { get: self.names.bind(&get), set: self.names.bind(&format!("set_{name}")) }
-    }
-
-    fn accessors_of(&mut self, field: &Field, index: usize, count: usize) -> [Item; 2] {
-        self.scoped(|this| {
-            let value = this.names.bind("v");
-            let read = pattern(count, index, &value, &mut || "_".to_owned());
-            let mut others = Vec::new();
-            let before = pattern(count, index, "_", &mut || others.push_mut(this.names.bind("f")).clone());
-            let mut others = others.into_iter();
-            let after = pattern(count, index, &value, &mut || others.next().unwrap_or_default());
-            [
-                Item::define(&field.get, [read.into()], (&value).into()),
-                Item::define(&field.set, [before.into(), value.into()], after.into()),
-            ]
-        })
     }
 
     /// Applies settle rules to a whole set of states at a time, until none applies.
@@ -409,132 +264,6 @@ impl Printer<'_> {
         };
         Code::set_of(member, statements).noted(notes)
     }
-
-    /// The state after a block, or the set of them if it chooses. `state` is one word.
-    pub(super) fn block(&mut self, record: &Record, block: &[Stmt], state: Code) -> Code {
-        self.scoped(|this| {
-            let (mut notes, mut stages) = (Vec::new(), Vec::new());
-            let (mut current, mut before, mut nested) = (state, Effects::default(), 0);
-            // Whether `current` is a set.
-            let mut is_many = false;
-            for stmt in this.merged(block, &mut notes) {
-                let effects = record.effects(std::slice::from_ref(&stmt));
-                if is_many
-                    || (!current.is_word()
-                        && (before.fails
-                            || current.is_open()
-                            || nested == MAX_NESTED
-                            || !this.reads_once(&stmt)))
-                {
-                    let name = Code::from(this.names.bind("s"));
-                    stages.push((name.clone(), std::mem::replace(&mut current, name), is_many));
-                    nested = 0;
-                }
-                let done = this.statement(record, &stmt, current.clone());
-                current = match record.error.as_ref().filter(|_| before.fails) {
-                    Some(error) => {
-                        Code::if_else(error.is_empty(current.clone()), done, lifted(current, effects.chooses))
-                    }
-                    None => done,
-                };
-                (is_many, nested) = (effects.chooses, nested + 1);
-                before.fails |= effects.fails;
-            }
-            if !stages.iter().any(|&(_, _, is_many)| is_many) {
-                let items =
-                    stages.into_iter().map(|(name, value, _)| Item::Define(name, value)).collect::<Vec<_>>();
-                return if items.is_empty() { current } else { Code::Let(items, current.into()) }
-                    .noted(notes);
-            }
-            let stage = |(name, value, is_many): (Code, Code, bool)| {
-                Code::generator(name, "<-", lifted(value, !is_many))
-            };
-            let statements = stages.into_iter().map(stage).collect();
-            let results = Code::set_of(current, statements);
-            if is_many { Code::call("Union", [results]) } else { results }.noted(notes)
-        })
-    }
-
-    /// The statements that do something, with each check joined to the statement that it guards.
-    fn merged(&self, block: &[Stmt], notes: &mut Vec<String>) -> Vec<Stmt> {
-        let mut merged: Vec<Stmt> = Vec::new();
-        for stmt in block {
-            match (stmt, merged.last_mut()) {
-                (Stmt::Mark(mark), _) => notes.extend(self.note(*mark)),
-                (_, Some(Stmt::Branch { arms, otherwise }))
-                    if otherwise.is_empty() && arms.iter().all(|(_, arm)| is_failure(arm)) =>
-                {
-                    otherwise.push(stmt.clone());
-                }
-                _ => merged.push(stmt.clone()),
-            }
-        }
-        merged
-    }
-
-    /// Whether the statement's code names the state only once.
-    fn reads_once(&self, stmt: &Stmt) -> bool {
-        let exprs = &self.model.exprs;
-        match stmt {
-            Stmt::Call(_) | Stmt::Fail(_) => true,
-            Stmt::Assign { .. } => {
-                exprs.reachable(stmt.exprs()).into_iter().all(|id| !matches!(exprs[id], Expr::Variable(_)))
-            }
-            _ => false,
-        }
-    }
-
-    fn statement(&mut self, record: &Record, stmt: &Stmt, state: Code) -> Code {
-        let model = self.model;
-        self.view.state = Some(state.clone());
-        match stmt {
-            Stmt::Assign { updates, .. } => {
-                let values = updates.iter().map(|&(variable, value)| (variable, self.expr(value))).collect();
-                self.update(record, state, values)
-            }
-            Stmt::Branch { arms, otherwise } => {
-                let chooses = record.effects(std::slice::from_ref(stmt)).chooses;
-                let conditions: Vec<Code> = arms.iter().map(|&(condition, _)| self.expr(condition)).collect();
-                let mut arm = |arm: &Block| {
-                    lifted(self.block(record, arm, state.clone()), chooses && !record.effects(arm).chooses)
-                };
-                let taken = conditions.into_iter().zip(arms.iter().map(|(_, block)| arm(block))).collect();
-                Code::cases(taken, arm(otherwise))
-            }
-            Stmt::Choose(variable) => {
-                let (values, [value]) =
-                    (self.values(&model.variables[*variable].ty), self.names.brief(["v"]).map(Code::from));
-                Code::set_of(
-                    record.variables[variable].write(state, value.clone()),
-                    vec![Code::generator(value, "<-", values)],
-                )
-            }
-            Stmt::Output(action) if let Some(sent) = &record.sent => {
-                let fields = self.exprs(&action.fields);
-                let event = Code::seq([Code::dotted(&self.names.channels[&action.channel], fields)]);
-                sent.write(state.clone(), Code::infix(Level::Concat, "^", vec![sent.read(state), event]))
-            }
-            Stmt::Fail(error) if let Some(field) = &record.error => {
-                field.write(state, Code::seq([self.error_event(&model.errors[*error])]))
-            }
-            Stmt::Call(procedure) => Code::call(&record.procedures[procedure].0, [state]),
-            Stmt::Output(_) | Stmt::Fail(_) | Stmt::Mark(_) => state,
-        }
-    }
-
-    fn update(&mut self, record: &Record, mut state: Code, values: Vec<(VariableId, Code)>) -> Code {
-        self.scoped(|this| {
-            let mut items = Vec::new();
-            for (count, (variable, value)) in values.into_iter().enumerate() {
-                if count > 0 && count.is_multiple_of(MAX_NESTED) {
-                    let name = Code::from(this.names.bind("partly"));
-                    items.push(Item::Define(name.clone(), std::mem::replace(&mut state, name)));
-                }
-                state = record.variables[&variable].write(state, value);
-            }
-            Code::let_in(items, state)
-        })
-    }
 }
 
 /// The functions that finish a rule's work.
@@ -543,9 +272,4 @@ struct Ending<'a> {
     reset: Option<&'a str>,
     settle: Option<&'a str>,
     announce: Option<&'a str>,
-}
-
-/// A state, as a set of one if `wanted`.
-fn lifted(state: Code, wanted: bool) -> Code {
-    if wanted { Code::set([state]) } else { state }
 }

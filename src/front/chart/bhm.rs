@@ -84,9 +84,15 @@ fn headings(text: &str) -> Vec<(usize, std::ops::Range<usize>)> {
 
 /// Undoes the wrapping of lines, which may also fall after the hyphen in `16-be`.
 fn field(file: FileId, text: &str, range: std::ops::Range<usize>, ends_in_dash: bool) -> Field {
-    let raw = &text[range.clone()];
-    let start = range.end - raw.trim_start().len();
-    let raw = raw.trim().strip_suffix(['-', '–', '—']).filter(|_| ends_in_dash).unwrap_or(raw).trim();
+    let is_blank = |character: char| character.is_whitespace() || character == '\0';
+    let raw = text[range.clone()].trim_start_matches(is_blank);
+    let start = range.end - raw.len();
+    let raw = raw
+        .trim_end()
+        .strip_suffix(['-', '–', '—'])
+        .filter(|_| ends_in_dash)
+        .unwrap_or(raw)
+        .trim_end_matches(is_blank);
     let mut joined = String::new();
     for line in raw.lines() {
         let hyphenated =

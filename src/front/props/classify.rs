@@ -23,6 +23,7 @@ pub fn classify(text: &str, tokens: &[Spanned]) -> Vec<(usize, Token, usize)> {
         starts: vec![false; tokens.len() + 1],
         closers: closers(tokens),
         open: Vec::new(),
+        has_after: false,
         done: Vec::new(),
     };
     for index in (0..tokens.len()).rev() {
@@ -60,6 +61,7 @@ fn infix_word(word: &str) -> Option<Token> {
         "and" => Token::And,
         "or" => Token::Or(Infix::Or),
         "xor" => Token::Or(Infix::Xor),
+        "implies" => Token::Implies,
         "guarantee" => Token::Guarantee,
         "globally" => Token::Globally,
         "before" => Token::Before,
@@ -90,6 +92,8 @@ struct Classifier<'a> {
     starts: Vec<bool>,
     closers: Vec<usize>,
     open: Vec<Open>,
+    /// A scope with `after` has begun, so an `until` is its end.
+    has_after: bool,
     done: Vec<(usize, Token, usize)>,
 }
 
@@ -153,6 +157,7 @@ impl<'a> Classifier<'a> {
             Token::OpenPath => self.open.push(Open::Path),
             Token::Less => self.open.push(Open::Sequence),
             Token::Between => self.open.push(Open::Between),
+            Token::After => self.has_after = true,
             Token::CloseParen
             | Token::CloseBracket
             | Token::CloseBrace
@@ -170,6 +175,9 @@ impl<'a> Classifier<'a> {
         let inside = self.open.last().copied();
         let token = match self.token(index) {
             Token::Word if self.spelling(index) == "and" && inside == Some(Open::Between) => Token::ScopeAnd,
+            Token::Word if self.spelling(index) == "until" && !self.has_after => {
+                Token::Until(Infix::Until(None))
+            }
             Token::Word => infix_word(self.spelling(index)).unwrap_or(Token::Word),
             Token::Less => Token::Compare(Infix::Less),
             Token::Greater if inside != Some(Open::Sequence) => Token::Compare(Infix::Greater),
@@ -217,8 +225,8 @@ impl<'a> Classifier<'a> {
             return None;
         }
         let mut operators = match (self.token(index), self.spelling(index)) {
-            (Token::Box, _) => prefix_letters("G")?,
-            (Token::Diamond, _) => prefix_letters("F")?,
+            (Token::Box, _) | (Token::Word, "always") => prefix_letters("G")?,
+            (Token::Diamond, _) | (Token::Word, "eventually") => prefix_letters("F")?,
             (Token::Word, "not") => vec![Prefix::Not],
             (Token::Word, "assume") => return Some(self.emit(Token::Assume, index, next)),
             (Token::Word, word) => prefix_letters(word)?,

@@ -1,6 +1,7 @@
 //! Connectives and temporal operators. Parts with no temporal operator become single atoms.
 
 use super::codes;
+use super::names::hint_for_state;
 use super::resolver::{Resolved, Resolver, all};
 use super::script::Logic;
 use super::term::{Expectation, Truth};
@@ -201,7 +202,9 @@ impl<'a> Resolver<'a> {
         let cases: Vec<_> = cases.map(|(case, value)| exprs.and(*case, value.expr)).collect();
         if cases.is_empty() && !self.may_be_unknown(&term) {
             let diagnostic = self.mismatch(node, &term, "a condition");
-            return self.fail(diagnostic.hint("compare it with something"));
+            let state = node.spelling().filter(|name| self.names.locations.contains_key(name));
+            let hint = state.map_or("compare it with something".into(), |name| hint_for_state(&name));
+            return self.fail(diagnostic.hint(hint));
         }
         let holds = self.model.exprs.any(cases);
         Ok(Truth::unless_missing(&mut self.model.exprs, holds, term.missing))

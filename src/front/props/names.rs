@@ -72,6 +72,10 @@ impl Names {
     }
 }
 
+pub fn hint_for_state(name: &str) -> String {
+    format!("for the state, write `In({})`", quote(name))
+}
+
 fn boolean(word: &str) -> Option<bool> {
     match word {
         "true" | "True" | "TRUE" => Some(true),
@@ -162,7 +166,7 @@ impl<'a> Resolver<'a> {
         let diagnostic =
             self.error(codes::UNKNOWN_NAME, node.span, format!("the model has no variable `{name}`"));
         let diagnostic = if self.names.locations.contains_key(name) {
-            diagnostic.hint(format!("for the state, write `In({})`", quote(name)))
+            diagnostic.hint(hint_for_state(name))
         } else if self.names.channels.contains_key(name) {
             diagnostic.hint(format!("for the event, write `event({name})`"))
         } else {

@@ -22,12 +22,15 @@ pub enum Token {
     #[regex(r"[0-9]+(\.[0-9]+)?")]
     Number,
     /// With its argument, which may be any text.
-    #[regex(r"In[ \t]*\(", up_to_closing)]
+    #[regex(r"In[ \t\u{a0}]*\(", up_to_closing)]
     Location,
-    #[regex(r"event[ \t]*\(", up_to_closing)]
+    #[regex(r"event[ \t\u{a0}]*\(", up_to_closing)]
     Event,
     /// A whole `host` line, whose meaning is in another notation.
-    #[regex(r#"host[ \t]*("([^"\\\r\n]|\\[^\r\n])*"|'([^'\\\r\n]|\\[^\r\n])*')[ \t]*:="#, rest_of_line)]
+    #[regex(
+        r#"host[ \t\u{a0}]*("([^"\\\r\n]|\\[^\r\n])*"|'([^'\\\r\n]|\\[^\r\n])*')[ \t\u{a0}]*:="#,
+        rest_of_line
+    )]
     Host,
     #[regex("!|¬", |_| Prefix::Not)]
     Prefix(Prefix),
@@ -47,9 +50,9 @@ pub enum Token {
     Product(Infix),
     #[token("#")]
     Hash,
-    #[regex("&|&&|∧")]
+    #[regex(r"&|&&|∧|/\\")]
     And,
-    #[regex(r"\||\|\||∨", |_| Infix::Or)]
+    #[regex(r"\||\|\||∨|\\/", |_| Infix::Or)]
     Or(Infix),
     #[regex("<->|<=>|↔")]
     Iff,

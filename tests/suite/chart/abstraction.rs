@@ -147,6 +147,19 @@ fn a_wildcard_hears_the_errors_of_the_host() {
 }
 
 #[test]
+fn an_expression_that_cannot_be_read_writes_only_if_it_calls_or_assigns() {
+    for (code, verdict) in [
+        ("2 * (y ** 2)", "holds"),
+        ("f(y ** 2)", "unknown"),
+        ("x++ ** 2", "unknown"),
+        ("`${x = 1}`", "unknown"),
+    ] {
+        let sandbox = acting("ecmascript", &format!(r#"<assign location="y" expr="{code}"/>"#));
+        assert_eq!(verdicts(&sandbox, &[], &["G x = 0"]), [verdict], "{code}");
+    }
+}
+
+#[test]
 fn a_log_changes_no_data() {
     assert_eq!(verdicts(&acting("ecmascript", r#"<log expr="now()"/>"#), &[], &["G x = 0"]), ["holds"]);
 }

@@ -180,3 +180,11 @@ fn a_history_that_leads_back_into_a_state_does_not_exit_it() {
     );
     assert_eq!(verdicts(&sandbox, &[], &["X In(b) & G !left"]), ["holds"]);
 }
+
+#[test]
+fn a_chart_that_has_ended_takes_no_transition_of_its_root() {
+    let sandbox = chart(
+        r#"<transition event="reset" target="a"/><state id="a"><transition event="stop" target="z"/></state><final id="z"/>"#,
+    );
+    assert_eq!(verdicts(&sandbox, &[], &["G (In(z) -> end)", "G !event(reset)"]), ["holds", "fails"]);
+}

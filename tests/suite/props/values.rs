@@ -158,3 +158,20 @@ fn an_unknown_value_never_makes_a_property_hold() {
         &[("holds", "invariant x != 5"), ("fails", "invariant x = 0")],
     );
 }
+
+#[test]
+fn spins_words_and_a_negated_side_are_read() {
+    let chart = r#"<scxml><state id="a"><transition event="go" cond="f()" target="b"/></state><state id="b"/></scxml>"#;
+    expect(
+        "a.scxml",
+        chart,
+        "host\u{a0}\"f\"\u{a0}:=\u{a0}true",
+        &[
+            ("holds", "ltl always (In(a) implies eventually In(b))"),
+            ("fails", "ltl always eventually In(a)"),
+            ("holds", "ltl In(a) until In(b)"),
+            ("holds", "invariant In(a) == !In(b) /\\ (In(a) \\/ In(b))"),
+            ("fails", "invariant In(a) != !In(b)"),
+        ],
+    );
+}

@@ -115,37 +115,48 @@ impl Compiler<'_> {
         then: Block,
         fail: impl FnOnce(&mut Self) -> Block,
     ) -> Block {
-        let Effects { mut choices, stores, throws, risked, cause } = effects;
-        let (session, may_throw) = (site.setting.session, throws.possible(self.exprs()));
+        let may_throw = effects.throws.possible(self.exprs());
         let (fail, then) = match self.exprs().is_false(may_throw) {
             true => (None, then),
-            false => (Some(fail(self)), self.share("go on in", self.root(session), then)),
+            false => (Some(fail(self)), self.share("go on in", self.root(site.setting.session), then)),
         };
         let fail = fail.filter(|fail| *fail != then);
-        let mut arms = Vec::from_iter(fail.clone().map(|fail| (throws.yes, fail)));
-        let mut open = throws.maybe;
-        if let Some(cause) = cause.filter(|_| !self.data.model.exprs.is_false(risked)) {
-            let flag = self.data.host_fails();
-            let chosen = self.exprs().variable(flag);
-            let is_read =
-                self.data.model.exprs.reachable(stores.iter().flat_map(Stmt::exprs)).contains(&chosen);
-            let mut choose = Vec::from_iter((is_read || fail.is_some()).then_some(Stmt::Choose(flag)));
-            if let Some(fail) = &fail {
-                let mark = self.guess_that("this action may fail".to_owned(), cause, site.span);
-                choose.extend(self.data.wary.contains(&session).then(|| mark.clone()));
-                arms.push((self.exprs().both(open, chosen), [vec![mark], fail.clone()].concat()));
-                let (never, exprs) = (self.exprs().bool(false), self.exprs());
+        let doubt =
+            (effects.cause.filter(|_| fail.is_some() && !self.data.model.exprs.is_false(effects.risked)))
+                .map(|cause| self.guess_that("this action may fail", cause, site.span));
+        let choice = self.choose_failure(&effects, doubt.as_ref(), site.setting.session);
+        let mut arms = Vec::new();
+        if let Some(fail) = fail {
+            arms.push((effects.throws.yes, fail.clone()));
+            let mut open = effects.throws.maybe;
+            if let Some(doubt) = doubt {
+                let (flag, exprs) = (self.data.host_fails(), self.exprs());
+                let (chosen, never) = (exprs.variable(flag), exprs.bool(false));
+                arms.push((exprs.both(open, chosen), [vec![doubt], fail.clone()].concat()));
                 open = exprs.rewrite(open, &mut |_, expr| (expr == chosen).then_some(never));
             }
-            if !choose.is_empty() {
-                let clear = vec![self.set_flag(flag, false)];
-                choices.extend(self.branch([(risked, choose)], clear));
+            if !self.exprs().is_false(open) {
+                arms.push((open, self.guess(effects.cause, site.span, vec![then.clone(), fail])));
             }
         }
-        if let Some(fail) = fail.filter(|_| !self.data.model.exprs.is_false(open)) {
-            arms.push((open, self.guess(cause, site.span, vec![then.clone(), fail])));
+        [effects.choices, choice, self.branch(arms, then), effects.stores].concat()
+    }
+
+    /// Chooses whether host code fails, if that changes what is stored or, given its `doubt`, what runs next.
+    fn choose_failure(&mut self, effects: &Effects, doubt: Option<&Stmt>, session: SessionId) -> Block {
+        if self.exprs().is_false(effects.risked) {
+            return Vec::new();
         }
-        [choices, self.branch(arms, then), stores].concat()
+        let (flag, exprs) = (self.data.host_fails(), self.exprs());
+        let chosen = exprs.variable(flag);
+        if doubt.is_none() && !exprs.reachable(effects.stores.iter().flat_map(Stmt::exprs)).contains(&chosen)
+        {
+            return Vec::new();
+        }
+        let even_success = doubt.filter(|_| self.data.wary.contains(&session)).cloned();
+        let (choose, clear) =
+            ([Stmt::Choose(flag)].into_iter().chain(even_success), self.set_flag(flag, false));
+        self.branch([(effects.risked, choose.collect())], vec![clear])
     }
 
     pub(super) fn evaluate(

@@ -102,6 +102,13 @@ struct Run {
     alert: Option<VariableId>,
 }
 
+impl Run {
+    /// Whether it listens for an error by name, and not just through `*`.
+    fn expects(&self, error: &str) -> bool {
+        ["error", error].iter().any(|name| self.listeners.contains_key(*name))
+    }
+}
+
 /// Code that is compiled once, however many places run it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Piece {
@@ -171,9 +178,6 @@ impl<'a> Compiler<'a> {
             for descriptor in &transition.descriptors {
                 run.listeners.entry(descriptor.prefix.clone()).or_default().push(id);
                 run.spelt.extend((!descriptor.wildcard).then(|| descriptor.prefix.clone()));
-                if ["error", "error.execution"].contains(&&*descriptor.prefix) {
-                    data.wary.insert(session);
-                }
             }
             if transition.descriptors.is_empty() {
                 run.eventless.push(id);
@@ -182,6 +186,9 @@ impl<'a> Compiler<'a> {
                 run.hears_all |= chart.vocabulary.reads_event() && (text.contains("_event") || may_call);
             }
         }
+        data.wary.extend(
+            runs.iter().filter(|(_, run)| run.expects("error.execution")).map(|(&session, _)| session),
+        );
         for (id, invoke) in chart.invokes.iter() {
             runs.entry(chart.states[invoke.state].session).or_default().invokes.push(id);
         }
@@ -303,11 +310,11 @@ impl<'a> Compiler<'a> {
     }
 
     /// The same, in words of its own.
-    fn guess_that(&mut self, label: String, cause: CauseId, span: Span) -> Stmt {
+    fn guess_that(&mut self, label: &str, cause: CauseId, span: Span) -> Stmt {
         self.data.knowledge.causes.matters(cause);
         let mark = self.data.knowledge.causes.mark(cause, Model::ROOT);
         Stmt::Mark(self.data.model.marks.alloc(Mark {
-            label: format!("{label}, and {}", mark.label),
+            label: format!("{label}, as {}", mark.label),
             span,
             ..mark
         }))

@@ -273,7 +273,7 @@ impl Compiler<'_> {
 
     /// Marks the guess of the first unknown condition of an active state.
     fn blame_for_being_stuck(&mut self) -> Block {
-        let (chart, label) = (self.chart, "every way out of this state rests on a guess");
+        let (chart, label) = (self.chart, "this state may have no way out");
         let mut arms = Vec::new();
         for (id, condition) in self.doubtful.clone() {
             let transition = &chart.transitions[id];
@@ -282,7 +282,7 @@ impl Compiler<'_> {
             let is_open = self.exprs().unless(condition.may, condition.can);
             arms.push((
                 self.exprs().both(active, is_open),
-                vec![self.guess_that(label.into(), cause, node.at.span)],
+                vec![self.guess_that(label, cause, node.at.span)],
             ));
         }
         let hint = "the warnings say what is unknown".to_owned();

@@ -9,8 +9,8 @@ use crate::front::chart::data::events::{Message, Trigger};
 use crate::front::chart::data::logic::Logic;
 use crate::front::chart::data::value::Truth;
 use crate::front::chart::data::{Condition, Purpose, Setting};
-use crate::front::chart::tree::{Action, SessionId, StateId, TransitionId};
-use crate::ir::{Block, ExprId};
+use crate::front::chart::tree::{Action, Chart, SessionId, StateId, TransitionId};
+use crate::ir::{Block, ExprId, LocationKind};
 
 pub(super) type Candidate = (TransitionId, Condition);
 
@@ -109,6 +109,7 @@ impl Compiler<'_> {
                     found
                 }
             };
+            let condition = self.until_the_end(condition, self.chart.transitions[id].source);
             if condition.cause.is_some() && !condition.is_certain() {
                 self.doubtful.insert(id, condition);
             }
@@ -117,6 +118,19 @@ impl Compiler<'_> {
             }
         }
         candidates
+    }
+
+    /// The drafts allow transitions on the root and on final states, which stay active here when the chart has ended.
+    fn until_the_end(&mut self, condition: Condition, source: StateId) -> Condition {
+        let (root, own) = (self.root(Chart::TOP), &self.chart.states[source]);
+        if source != root && (own.parent != Some(root) || own.kind != LocationKind::Final) {
+            return condition;
+        }
+        let finished = self.is_finished();
+        let Condition { must, may, can, throws, .. } = condition;
+        let [must, may, can, yes, maybe] =
+            [must, may, can, throws.yes, throws.maybe].map(|it| self.exprs().unless(it, finished));
+        Condition { must, may, can, throws: Truth { yes, maybe }, ..condition }
     }
 
     /// The failures of a transition's condition that make a difference. Even an error that nothing listens

@@ -295,10 +295,7 @@ impl Compiler<'_> {
                     return output;
                 }
                 let cause = self.data.cause(Reason::Delivery, "<send>", span);
-                if ["error", "error.communication"]
-                    .iter()
-                    .any(|name| self.runs[&sender].listeners.contains_key(*name))
-                {
+                if self.runs[&sender].expects("error.communication") {
                     return self.guess(Some(cause), span, vec![output, undeliverable]);
                 }
                 let doubt = self.guess_mark(cause, span);

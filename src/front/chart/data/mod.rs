@@ -101,7 +101,7 @@ pub struct Data<'a> {
     /// The variables of each session.
     pub owned: HashMap<SessionId, Vec<VariableId>>,
     /// The sessions that listen for errors by name. In these, even that host code succeeds is a guess.
-    pub wary: IndexSet<SessionId>,
+    pub wary: foldhash::HashSet<SessionId>,
     pub warnings: Vec<Diagnostic>,
     /// How often code has read `_event`.
     pub event_reads: usize,
@@ -138,7 +138,7 @@ impl<'a> Data<'a> {
             active: Vec::new(),
             scopes: HashMap::from_iter([(Chart::TOP, Model::ROOT)]),
             owned: HashMap::default(),
-            wary: IndexSet::new(),
+            wary: Default::default(),
             warnings: Vec::new(),
             event_reads: 0,
             stores: Vec::new(),

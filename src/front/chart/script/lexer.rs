@@ -131,8 +131,20 @@ fn template(quoted: &str) -> Option<Literal> {
 
 /// Whether code that cannot be read has what could be a call or an assignment.
 pub fn may_act(code: &str) -> bool {
-    let assigns = |token| matches!(token, Ok(Token::Assign(_) | Token::Step(_)));
-    code.contains(['(', '`']) || code.contains("delete") || Token::lexer(code).any(assigns)
+    let tokens: Vec<_> = Token::lexer(code).map(Result::ok).collect();
+    let assigns = |token: &Option<Token>| match token {
+        Some(Token::Name(word)) => &**word == "delete",
+        other => matches!(other, Some(Token::Assign(_) | Token::Step(_))),
+    };
+    // Lua needs no parentheses around a string or a table.
+    let calls = |pair: &[Option<Token>]| match pair {
+        [Some(Token::Name(_)), Some(Token::Literal(_) | Token::OpenObject)] => true,
+        [before, Some(Token::Open)] => {
+            !matches!(before, Some(Token::Binary(_) | Token::Sign(_) | Token::Open | Token::Comma))
+        }
+        _ => false,
+    };
+    code.contains('`') || tokens.iter().any(assigns) || tokens.windows(2).any(calls)
 }
 
 fn compound(text: &str) -> Option<Operator> {

@@ -203,6 +203,15 @@ fn a_sequence_that_is_put_in_is_no_longer_than_the_room_for_it() {
 }
 
 #[test]
+fn the_tail_of_a_sequence_of_one_is_still_a_relation() {
+    let text =
+        zed(r"S \defs [s : \seq (0 \upto 1) | \# s \leq 1] \\ Init \defs [S | s = \langle 1 \rangle] \\
+        Op \defs [\Delta S | s' = (tail~s) \rres \{ v : \nat | v > 0 \}]");
+    // The second step takes the tail of nothing.
+    assert_eq!(exit_code(&text, &[]), 1);
+}
+
+#[test]
 fn a_recursive_function_is_applied_to_the_state() {
     let text = r"\begin{axdef} sum : \seq \nat \fun \nat \where sum \langle \rangle = 0 \\
         \forall x : \nat; s : \seq \nat @ sum (\langle x \rangle \cat s) = x + sum~s \end{axdef}"

@@ -365,7 +365,8 @@ impl Compiler<'_> {
         if matches!(op, Op::Head | Op::Tail | Op::Last | Op::Front) {
             self.need_members(Unary::Length, items.expr, "is taken of an empty sequence", term, eval);
         }
-        let shorter = item.clone().seq(longest.map(|longest| longest.saturating_sub(1)));
+        // A form with no room would forget what its items are.
+        let shorter = item.clone().seq(longest.map(|longest| longest.saturating_sub(1).max(1)));
         Ok(match op {
             Op::Head => Val::new(self.unary(Unary::Head, items.expr), item),
             Op::Last => Val::new(self.tool(Tool::Last, &[items.expr]), item),

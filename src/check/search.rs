@@ -37,7 +37,10 @@ pub fn search(
     };
     let is_cramped =
         |core: &Core, answers: &Answers| answers.errors.iter().any(|run| core.is_limit(run.error));
-    let (sliced, lowered, answers) =
+    let (sliced, lowered, mut answers) =
         prepare::searched(slice, budget.deadline, check, is_cramped, diagnostics)?;
+    // Each run is replayed, and one is enough to show that a room is too small.
+    let (core, mut shown) = (&lowered.core, foldhash::HashSet::default());
+    answers.errors.retain(|run| !core.is_limit(run.error) || shown.insert(&core.errors[run.error].message));
     Ok(Search { sliced, lowered, answers })
 }

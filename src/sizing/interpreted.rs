@@ -36,7 +36,7 @@ impl Survey {
                 Some(machine) => walker.walk(&interpreter.instance(machine, &[])),
                 None => processes(model)
                     .into_iter()
-                    .fold(true, |all, process| walker.walk(&Processes::new(interpreter, process)) && all),
+                    .all(|process| walker.walk(&Processes::new(interpreter, process))),
             }
         });
     }

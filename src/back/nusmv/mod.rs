@@ -40,8 +40,8 @@ pub struct Translation {
     pub properties: Vec<String>,
     /// The name of the invariant that rules out each kind of error.
     pub checks: Vec<(ErrorKind, String)>,
-    /// As they are declared.
-    pub inputs: Vec<String>,
+    /// The inputs and variables as they are declared, if that is a better order than NuSMV would find.
+    pub order: Option<Vec<String>>,
     pub variables: BTreeMap<String, Variable>,
     /// What the values of [`Meaning::Error`] stand for, from 1 on.
     pub errors: Vec<ErrorId>,
@@ -119,7 +119,7 @@ pub fn translate(source: &Core, encoding: Encoding) -> Result<Translation, Diagn
     };
     Ok(Translation {
         text: file.to_string(),
-        inputs: file.input_names(),
+        order: file.order(),
         variables: variables(source, &system, &expressions),
         properties: expressions.names.properties,
         checks,

@@ -11,8 +11,11 @@ use super::system::{Move, System, Variable};
 use super::table::Tables;
 use crate::back::header::{Comments, Header, WIDTH};
 use crate::back::scalar::{Doc, Sharing, by_scope, chain, kind_name, levels, render};
-use crate::ir::core::{Sort, Term, TermId};
+use crate::ir::core::{Domain, Sort, Term, TermId};
 use crate::ir::{ErrorKind, Lifetime, MarkKind, Temporal};
+
+/// The most values of an integer whose bits may stay together in NuSMV's order.
+const UNINTERLEAVED: u128 = 32;
 
 pub struct File<'a> {
     pub system: &'a System,
@@ -136,8 +139,13 @@ impl File<'_> {
         inputs
     }
 
-    pub fn input_names(&self) -> Vec<String> {
-        self.input_terms().into_iter().map(|id| self.name(id).to_owned()).collect()
+    /// NuSMV's own order interleaves the bits of variables that meet. Only wide numbers gain by that.
+    pub fn order(&self) -> Option<Vec<String>> {
+        let System { core, variables, .. } = self.system;
+        let all = [self.input_terms(), variables.iter().map(|variable| variable.term).collect()].concat();
+        let is_narrow = |domain: Domain| domain.sort != Sort::Int || domain.range.size() <= UNINTERLEAVED;
+        (variables.len() == 1 || all.iter().all(|&id| is_narrow(core.terms.domain(id))))
+            .then(|| all.into_iter().map(|id| self.name(id).to_owned()).collect())
     }
 
     fn inputs(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -47,14 +47,14 @@ impl<'a> Session<'a> {
         Ok(Session { program, workspace, core, translation })
     }
 
-    /// With one variable there is no order to find, and looking for one is much of the work on a table.
     fn settings(&self) -> Result<String, Undecided> {
         let mut settings = "set on_failure_script_quits 1\nunset traces_show_defines\n".to_owned();
-        let Translation { inputs, variables, .. } = &self.translation;
-        if variables.len() == 1 && !self.core.arrays.is_empty() {
-            let order = inputs.iter().chain(variables.keys()).map(|name| format!("{name}\n"));
-            self.workspace.write("order", &String::from_iter(order))?;
+        if let Some(order) = self.translation.order.as_ref().filter(|order| !order.is_empty()) {
+            self.workspace.write("order", &(order.join("\n") + "\n"))?;
             settings += "set bdd_static_order_heuristics none\nset input_order_file order\n";
+        }
+        // The checks are for circular definitions and the like, and on tables they take much of the time.
+        if !self.core.arrays.is_empty() {
             settings += "set disable_syntactic_checks\n";
         }
         Ok(settings)

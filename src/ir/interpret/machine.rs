@@ -109,7 +109,8 @@ impl<'i> Instance<'i> {
         self.interpreter.solve(&rule.clauses, &mut self.environment(variables), &mut |found| {
             let mut progress = Progress { variables: variables.to_vec(), trail: trail.clone(), error: None };
             let ready = found.and_then(|env| {
-                self.interpreter.burn(STEP_COST + variables.iter().map(weight).sum::<usize>())?;
+                let record = variables.iter().map(weight).sum::<usize>() + list_weight(trail.outputs.len());
+                self.interpreter.burn(STEP_COST + record)?;
                 if let Some(action) = &rule.event {
                     progress.trail.event = Some(self.event(action, env)?);
                 }
@@ -277,7 +278,12 @@ impl<'i> Instance<'i> {
     }
 }
 
-/// What it costs to keep a value in the record of a step's settling. Long queues are what hurts.
+/// What it costs to keep a value in the record of a step's settling.
 fn weight(value: &Value) -> usize {
-    if let Value::Seq(items) = value { 1 + items.len().saturating_sub(16) * 64 } else { 1 }
+    1 + if let Value::Seq(items) = value { list_weight(items.len()) } else { 0 }
+}
+
+/// Long queues, and long lists of outputs, are what hurts.
+fn list_weight(length: usize) -> usize {
+    length.saturating_sub(16) * 64
 }

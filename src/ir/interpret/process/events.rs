@@ -69,6 +69,11 @@ impl Events {
         Ok(self.relation(pairs))
     }
 
+    pub(super) fn is_empty(&self, set: SetId) -> bool {
+        let EventSet { channels, events } = self.members(set);
+        channels.is_empty() && events.is_empty()
+    }
+
     pub fn contains(&self, set: SetId, event: EventId) -> bool {
         let EventSet { channels, events } = self.members(set);
         (!channels.is_empty() && channels.binary_search(&self[event].channel).is_ok())

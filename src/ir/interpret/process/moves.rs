@@ -45,6 +45,20 @@ impl Move {
     }
 }
 
+/// A move whose next term may not exist yet.
+#[derive(Clone, Copy)]
+struct Draft {
+    label: Label,
+    detail: DetailId,
+    next: Next,
+}
+
+#[derive(Clone, Copy)]
+enum Next {
+    Term(TermId),
+    Parallel(Join, TermId, TermId),
+}
+
 impl Space<'_> {
     /// The move as the reference interpreter tells it.
     pub fn step(&self, taken: Move) -> Step<TermId> {
@@ -136,7 +150,9 @@ impl Space<'_> {
                 }
             }
             Term::Parallel(Join::Governed(_), control, _) if self.finished(control) => {}
-            Term::Parallel(join, left, right) => self.parallel(join, left, right, &mut moves),
+            Term::Parallel(join, left, right) => {
+                moves.extend(self.parallel(join, left, right).into_iter().map(|draft| self.made(draft)))
+            }
             Term::Confine(operand, alphabet) => {
                 for &inner in self.moves(operand).iter() {
                     if inner.label.visible().is_none_or(|event| self.events.contains(alphabet, event)) {
@@ -189,11 +205,35 @@ impl Space<'_> {
         }
     }
 
-    fn parallel(&mut self, join: Join, left: TermId, right: TermId, moves: &mut Vec<Move>) {
+    fn made(&mut self, Draft { label, detail, next }: Draft) -> Move {
+        let next = match next {
+            Next::Term(term) => term,
+            Next::Parallel(join, left, right) => self.term(Term::Parallel(join, left, right)),
+        };
+        Move { label, detail, next }
+    }
+
+    /// The moves of one side of a parallel. An interleaving offers far more than its partner takes, so
+    /// the terms that it would come to are not made until they are needed.
+    fn drafts(&mut self, side: TermId, outer: Join) -> Vec<Draft> {
+        let interleaves = |join| matches!(join, Join::Interface(shared) if self.events.is_empty(shared));
+        match self[side] {
+            Term::Parallel(join, left, right) if interleaves(join) && !interleaves(outer) => {
+                self.parallel(join, left, right)
+            }
+            _ => {
+                let draft =
+                    |&Move { label, detail, next }: &Move| Draft { label, detail, next: Next::Term(next) };
+                self.moves(side).iter().map(draft).collect()
+            }
+        }
+    }
+
+    fn parallel(&mut self, join: Join, left: TermId, right: TermId) -> Vec<Draft> {
         // The right side's moves that need a partner, by the partner's event.
-        let mut waiting: Vec<(EventId, Move)> = Vec::new();
+        let mut waiting: Vec<(EventId, Draft)> = Vec::new();
         let mut alone = Vec::new();
-        for &inner in self.moves(right).iter() {
+        for inner in self.drafts(right, join) {
             let before = waiting.len();
             match (inner.label.visible(), join) {
                 (Some(event), Join::Linked(links)) => {
@@ -204,25 +244,27 @@ impl Space<'_> {
                 _ => {}
             }
             if waiting.len() == before {
-                alone.push(Move { next: self.term(Term::Parallel(join, left, inner.next)), ..inner });
+                alone.push(Draft { next: Next::Parallel(join, left, self.made(inner).next), ..inner });
             }
         }
         waiting.sort_by_key(|&(event, _)| event);
-        for &inner in self.moves(left).iter() {
+        let mut drafts = Vec::new();
+        for inner in self.drafts(left, join) {
             let Some(event) = inner.label.visible().filter(|&event| self.needs_partner(join, event)) else {
-                moves.push(Move { next: self.term(Term::Parallel(join, inner.next, right)), ..inner });
+                drafts.push(Draft { next: Next::Parallel(join, self.made(inner).next, right), ..inner });
                 continue;
             };
             let from = &waiting[waiting.partition_point(|&(other, _)| other < event)..];
-            for (_, partner) in from.iter().take_while(|&&(other, _)| other == event) {
-                moves.push(Move {
+            for &(_, partner) in from.iter().take_while(|&&(other, _)| other == event) {
+                drafts.push(Draft {
                     label: if let Join::Linked(_) = join { Label::Hidden(event) } else { inner.label },
                     detail: self.merge(inner.detail, partner.detail),
-                    next: self.term(Term::Parallel(join, inner.next, partner.next)),
+                    next: Next::Parallel(join, self.made(inner).next, self.made(partner).next),
                 });
             }
         }
-        moves.append(&mut alone);
+        drafts.append(&mut alone);
+        drafts
     }
 
     /// For an event of the left side.

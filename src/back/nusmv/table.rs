@@ -140,19 +140,25 @@ impl Readings {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Child {
+    Value(i64),
+    /// Its position among the diagram's nodes.
+    Node(usize),
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Node {
-    Leaf(i64),
     Bit {
         selector: usize,
         bit: u32,
-        set: usize,
-        clear: usize,
+        set: Child,
+        clear: Child,
     },
     /// The last arm also takes the values that no arm lists.
     Switch {
         selector: usize,
-        arms: Vec<(Vec<i64>, usize)>,
+        arms: Vec<(Vec<i64>, Child)>,
     },
 }
 
@@ -166,15 +172,15 @@ struct Diagram<'a> {
 
 impl Diagram<'_> {
     /// The node for the selectors from this one on, or `None` if its value does not matter.
-    fn build(&mut self, selector: usize) -> Option<usize> {
+    fn build(&mut self, selector: usize) -> Option<Child> {
         let Some(&(range, word)) = self.selectors.get(selector) else {
             let matters = self.care.iter_mut().all(|condition| condition.evaluate(&self.row) != 0);
-            return matters.then(|| self.nodes.insert_full(Node::Leaf(self.value.evaluate(&self.row))).0);
+            return matters.then(|| Child::Value(self.value.evaluate(&self.row)));
         };
         if let Some(word) = word {
             return self.bits(selector, word, word.width, 0);
         }
-        let mut arms = IndexMap::<usize, Vec<i64>, RandomState>::default();
+        let mut arms = IndexMap::<Child, Vec<i64>, RandomState>::default();
         for value in range.values() {
             self.row[selector] = value;
             if let Some(node) = self.build(selector + 1) {
@@ -185,11 +191,15 @@ impl Diagram<'_> {
             return arms.keys().next().copied();
         }
         let arms = arms.into_iter().map(|(node, values)| (values, node)).collect();
-        Some(self.nodes.insert_full(Node::Switch { selector, arms }).0)
+        Some(self.node(Node::Switch { selector, arms }))
+    }
+
+    fn node(&mut self, node: Node) -> Child {
+        Child::Node(self.nodes.insert_full(node).0)
     }
 
     /// For the values that are `base` but for their last `free` bits.
-    fn bits(&mut self, selector: usize, word: Word, free: u32, base: i128) -> Option<usize> {
+    fn bits(&mut self, selector: usize, word: Word, free: u32, base: i128) -> Option<Child> {
         let range = self.selectors[selector].0;
         let has_sign = word.signed && free == word.width;
         if !has_sign && (base > range.high.into() || base + (1 << free) <= range.low.into()) {
@@ -202,7 +212,7 @@ impl Diagram<'_> {
         let weight = if has_sign { -(1 << bit) } else { 1 << bit };
         match (self.bits(selector, word, bit, base), self.bits(selector, word, bit, base + weight)) {
             (Some(clear), Some(set)) if clear != set => {
-                Some(self.nodes.insert_full(Node::Bit { selector, bit, set, clear }).0)
+                Some(self.node(Node::Bit { selector, bit, set, clear }))
             }
             (clear, set) => clear.or(set),
         }
@@ -222,14 +232,17 @@ impl Expressions<'_> {
             nodes: IndexSet::default(),
         };
         let domain = core.terms.domain(id);
-        let root =
-            diagram.build(0).unwrap_or_else(|| diagram.nodes.insert_full(Node::Leaf(domain.range.low)).0);
+        let root = diagram.build(0).unwrap_or(Child::Value(domain.range.low));
         let mut uses = vec![0usize; diagram.nodes.len()];
+        let mut count = |child| {
+            if let Child::Node(index) = child {
+                uses[index] += 1;
+            }
+        };
         for node in &diagram.nodes {
-            match node {
-                Node::Leaf(_) => {}
-                Node::Bit { set, clear, .. } => [set, clear].into_iter().for_each(|&child| uses[child] += 1),
-                Node::Switch { arms, .. } => arms.iter().for_each(|&(_, child)| uses[child] += 1),
+            match *node {
+                Node::Bit { set, clear, .. } => [set, clear].into_iter().for_each(&mut count),
+                Node::Switch { ref arms, .. } => arms.iter().for_each(|&(_, child)| count(child)),
             }
         }
 
@@ -239,20 +252,25 @@ impl Expressions<'_> {
         let (mut bits, mut helpers) = (HashSet::default(), String::new());
         // Each node's text, and how many tests that nests.
         let mut spelled: Vec<(String, usize)> = Vec::with_capacity(diagram.nodes.len());
+        let word = self.word(id);
+        let spell = |spelled: &mut [(String, usize)], child| match child {
+            Child::Value(value) => (self.constant(domain.sort, value, word), 0),
+            Child::Node(index) if uses[index] > 1 => spelled[index].clone(),
+            Child::Node(index) => std::mem::take(&mut spelled[index]),
+        };
         for (index, node) in diagram.nodes.iter().enumerate() {
             let (spelling, depth) = match *node {
-                Node::Leaf(value) => (self.constant(domain.sort, value, self.word(id)), 0),
                 Node::Bit { selector, bit, set, clear } => {
                     let name = format!("__t{number}_{selector}_bit{bit}");
                     if bits.insert((selector, bit)) {
                         writeln!(helpers, "  {name} := bool({}[{bit}:{bit}]);", subjects[selector])?;
                     }
-                    let (set, clear) = (&spelled[set], &spelled[clear]);
+                    let (set, clear) = (spell(&mut spelled, set), spell(&mut spelled, clear));
                     (format!("({name} ? {} : {})", set.0, clear.0), 1 + set.1.max(clear.1))
                 }
                 Node::Switch { selector, ref arms } => {
                     let sort = core.terms.domain(selectors[selector]).sort;
-                    let arm = |(position, (values, child)): (usize, &(Vec<i64>, usize))| {
+                    let arm = |(position, (values, child)): (usize, &(Vec<i64>, Child))| {
                         let values: Vec<_> =
                             values.iter().map(|&value| self.constant(sort, value, None)).collect();
                         let test = match &values[..] {
@@ -260,7 +278,7 @@ impl Expressions<'_> {
                             [only] => format!("{} = {only}", subjects[selector]),
                             _ => format!("{} in {{{}}}", subjects[selector], values.join(", ")),
                         };
-                        format!("{test} : {};", spelled[*child].0)
+                        format!("{test} : {};", spell(&mut spelled, *child).0)
                     };
                     let arms: Vec<String> = arms.iter().enumerate().map(arm).collect();
                     let flat = format!("case {} esac", arms.join(" "));
@@ -271,13 +289,13 @@ impl Expressions<'_> {
                     }
                 }
             };
-            if index != root && depth > 0 && (depth > DEEPEST || uses[index] > 1) {
+            if Child::Node(index) != root && (depth > DEEPEST || uses[index] > 1) {
                 writeln!(helpers, "  __t{number}_{index} := {spelling};")?;
                 spelled.push((format!("__t{number}_{index}"), 0));
             } else {
                 spelled.push((spelling, depth));
             }
         }
-        write!(text, "  {} := {};\n{helpers}", self.definitions[&id], spelled[root].0)
+        write!(text, "  {} := {};\n{helpers}", self.definitions[&id], spell(&mut spelled, root).0)
     }
 }

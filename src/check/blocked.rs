@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::replay::is_satisfiable;
 use crate::ir::interpret::{Instance, Valuation};
 use crate::ir::{Clause, Rule};
 use crate::source::{Sources, Span};
@@ -34,9 +35,7 @@ fn blocking_conjunct(machine: &Instance<'_>, rule: &Rule, state: &Valuation) -> 
             .enumerate()
             .filter(|(index, clause)| *index < kept || source_of(clause).is_none());
         let clauses: Vec<Clause> = clauses.map(|(_, &clause)| clause).collect();
-        let mut is_solvable = false;
-        machine.interpreter().solve(&clauses, &mut machine.environment(state), &mut |_| is_solvable = true);
-        is_solvable
+        is_satisfiable(machine, &clauses, state)
     };
     let mut conditions = rule
         .clauses

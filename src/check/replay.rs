@@ -4,7 +4,7 @@ use super::Visit;
 use crate::engine::Run;
 use crate::ir::core;
 use crate::ir::interpret::{Environment, Instance, Moment, Step, System, Trail, Valuation};
-use crate::ir::{ExprId, Lifetime, MarkId, Property, Temporal, Value, VariableId, index_of};
+use crate::ir::{Clause, ExprId, Lifetime, MarkId, Property, Temporal, Value, VariableId, index_of};
 use crate::logic;
 use crate::lower::Lowered;
 
@@ -75,6 +75,18 @@ impl Replayer<'_> {
     }
 }
 
+/// Whether no rule is enabled. It runs no rule's body, which may have very many outcomes.
+pub fn is_stuck(machine: &Instance<'_>, state: &Valuation) -> bool {
+    !machine.machine().rules.iter().any(|rule| is_satisfiable(machine, &rule.clauses, state))
+}
+
+/// Clauses that raise an error count as satisfied, since the error is a step.
+pub fn is_satisfiable(machine: &Instance<'_>, clauses: &[Clause], state: &Valuation) -> bool {
+    let mut is_satisfied = false;
+    machine.interpreter().solve(clauses, &mut machine.environment(state), &mut |_| is_satisfied = true);
+    is_satisfied
+}
+
 /// Whether a run of a composed machine is also one of the processes that it was composed from.
 pub fn is_run_of(processes: &impl System, run: &Replayed) -> bool {
     let mut states: Option<foldhash::HashSet<_>> = None;
@@ -129,7 +141,7 @@ impl<'a> Judge<'a> {
         };
         match (ask(false), ask(true)) {
             (moving, stuck) if moving == stuck => moving,
-            _ => ask(*self.stuck[position].get_or_init(|| self.machine.steps(state).is_empty())),
+            _ => ask(*self.stuck[position].get_or_init(|| is_stuck(self.machine, state))),
         }
     }
 

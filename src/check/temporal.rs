@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::guesses::prefer_real_runs;
 use super::questions::Questions;
-use super::replay::{Judge, Replayed, Replayer};
+use super::replay::{Judge, Replayed, Replayer, is_stuck};
 use super::search::{Search, search};
 use super::{Answer, ErrorState, Finding, FindingKind, Narrator, Trace, Verdict, blocked, unreachable};
 use crate::diagnostic::{Diagnostics, Reported};
@@ -131,7 +131,7 @@ impl Reader<'_> {
     fn tell(&self, run: &Replayed) -> Trace {
         let narrator = Narrator::new(self.whole.interpreter(), self.whole.machine(), self.sources);
         let mut trace = narrator.trace(&run.visits, run.loop_from);
-        if let Some(last) = run.visits.last().filter(|last| self.whole.steps(&last.state).is_empty()) {
+        if let Some(last) = run.visits.last().filter(|last| is_stuck(self.whole, &last.state)) {
             if self.whole.finished(&last.state) {
                 trace.notes.push("The model has ended here.".into());
             } else {

@@ -157,7 +157,7 @@ fn ltl_against_spin(bench: &Bench) {
     let safety = "G (In(r0s0) -> X (In(r0s0) | In(r0s1)))";
     let liveness = "G F In(r0s0) & G F In(r0s2) -> G F In(r0s1)";
     for (kind, formula) in [("safety", safety), ("liveness", liveness)] {
-        let (input, options) = (Parallel(10), ["--ltl", formula]);
+        let (input, options) = (Parallel(9), ["--ltl", formula]);
         let theirs = bench.translate(input, "ours.pml", &options);
         let theirs = theirs.and_then(|_| peers::spin(bench, "ours.pml", kind == "liveness"));
         check_against(&format!("LTL {kind} on `{input}`"), &bench.command("check", input, &options), theirs);
@@ -224,7 +224,7 @@ fn features(bench: &Bench) {
         ("", "testgen", Parallel(8), &[]),
         (" by HiMoST's method", "testgen", Ring(100), &["--method", "himost"]),
         (" with 10,000 events", "simulate", Ring(1000), &events),
-        ("", "draw", Ring(200), &["-o", "ours.svg"]),
+        ("", "draw", Ring(100), &["-o", "ours.svg"]),
         (", three refinements", "check", Queue(14), &[]),
         (", CTL", "check", Parallel(10), &["--ctl", "AG EF (In(r0s3) & In(r9s3))"]),
         (", a large Z state", "stats", Register(7), &[]),

@@ -32,8 +32,16 @@ pub struct Lowered {
     pub flags: Vec<(ExprId, VariableId)>,
 }
 
+/// Past this many terms, a model is refused.
+const MAX_TERMS: usize = 4_000_000;
+
 /// Lowers a model whose system is one machine, and whose variables are all sized.
 pub fn lower(model: Valid) -> Result<Lowered, Diagnostic> {
+    lower_within(model, MAX_TERMS)
+}
+
+/// The same, for a caller that gives up sooner.
+pub fn lower_within(model: Valid, most_terms: usize) -> Result<Lowered, Diagnostic> {
     let Some(machine) = model.sole_machine() else {
         return Err(Diagnostic::error(codes::TOO_WIDE, "internal error: the system is not composed"));
     };
@@ -44,7 +52,8 @@ pub fn lower(model: Valid) -> Result<Lowered, Diagnostic> {
     model.debug_validate("monitors");
     checks(&mut model);
     model.debug_validate("checks");
-    let (mut core, layouts) = scalarize::scalarize(&model, machine, &repeat, starts_settled)?;
+    let (mut core, layouts) =
+        scalarize::scalarize(&model, machine, &repeat, starts_settled, most_terms.min(MAX_TERMS))?;
     core.marks = std::mem::take(&mut model.marks);
     drop(model);
     refine::refine(&mut core)?;

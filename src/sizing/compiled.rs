@@ -9,14 +9,17 @@ use super::room::{Hole, fill};
 use crate::engine::builtin;
 use crate::ir::core::Valuation;
 use crate::ir::interpret::{MAX_MICROSTEPS, System};
-use crate::ir::{Interval, Lifetime, MachineId, Model, Variable, index_of};
-use crate::lower::{Lowered, lower};
+use crate::ir::{Interval, Lifetime, MachineId, Model, Valid, Variable, index_of};
+use crate::lower::{Lowered, lower_within};
 
 /// How many of the engine's instructions take as long as a unit of the interpreter's fuel.
 const WORK_PER_FUEL: u64 = 4;
 
 /// The fuel that lowering and compiling are taken to cost, for each term.
 const FUEL_PER_TERM: u64 = 30;
+
+/// So many are allowed however little is left of the budget.
+const FEW_TERMS: u64 = 100_000;
 
 /// The most fuel for the steps of one state. A start that lowering works out takes no more.
 const FUEL_PER_STATE: u64 = 2_000_000;
@@ -34,7 +37,9 @@ impl Survey {
         budget: &mut u64,
     ) -> Option<()> {
         while !self.is_over() && *budget > 0 {
-            let lowered = self.lowered(model, machine, thresholds)?;
+            let most_terms = (*budget / FUEL_PER_TERM).max(FEW_TERMS);
+            let lowered =
+                lower_within(self.with_rooms(model, machine, thresholds)?, most_terms as usize).ok()?;
             *budget = budget.saturating_sub(lowered.core.terms.count() as u64 * FUEL_PER_TERM);
             Trial { model, machine, lowered: &lowered, budget }.run(self);
             if !self.is_over() && !self.is_outgrown {
@@ -45,7 +50,7 @@ impl Survey {
     }
 
     /// Gives each variable a room to try.
-    fn lowered(&mut self, model: &Model, machine: MachineId, thresholds: Interval) -> Option<Lowered> {
+    fn with_rooms(&mut self, model: &Model, machine: MachineId, thresholds: Interval) -> Option<Valid> {
         let is_wide = |hole: &Hole| {
             matches!(hole, Hole::Range { seen: Some(seen), in_collection: true, .. }
                 if seen.hull(Interval::point(0)).size() > MOST_MEMBERS)
@@ -61,7 +66,7 @@ impl Survey {
             growth.trial = Some(fill(model.variables[id].storage(), &growth.holes, chooser));
             trial.variables[id].room.clone_from(&growth.trial);
         }
-        lower(trial.validate().ok()?).ok()
+        trial.validate().ok()
     }
 }
 

@@ -62,6 +62,11 @@ impl Survey {
         self.is_complete || self.any_runs_away
     }
 
+    /// Whether something seems to run away only because it has grown so often.
+    pub fn may_yet_end(&self) -> bool {
+        self.any_runs_away && !self.variables.values().flat_map(|growth| &growth.holes).any(is_huge)
+    }
+
     /// Takes down a value that a variable has come to by growing at most so many times.
     pub fn note(&mut self, model: &Model, id: VariableId, value: &Value, times: u64) {
         if let Some(growth) = self.variables.get_mut(&id)

@@ -64,8 +64,13 @@ pub fn size(model: &mut Model, effort: Effort) {
 }
 
 /// Explores on the built-in engine where that can take the model, and on the interpreter elsewhere.
-fn survey(model: &Model, open: &[VariableId], thresholds: Interval, budget: &mut u64) -> Survey {
-    let patience = (2 * thresholds.size()).clamp(256, u64::MAX.into()) as u64;
+fn survey(
+    model: &Model,
+    open: &[VariableId],
+    thresholds: Interval,
+    patience: u64,
+    budget: &mut u64,
+) -> Survey {
     let mut survey = Survey::new(model, open, patience);
     if let Some(machine) = model.sole_machine() {
         survey.interpret(model, GLANCE, budget);
@@ -81,9 +86,18 @@ fn survey(model: &Model, open: &[VariableId], thresholds: Interval, budget: &mut
 
 fn choose(model: &mut Model, mut open: Vec<VariableId>, mut budget: u64) {
     let thresholds = thresholds(model);
+    let patience = (2 * thresholds.size()).clamp(256, u64::MAX.into()) as u64;
     let mut was_cut = false;
     loop {
-        let found = survey(model, &open, thresholds, &mut budget);
+        let mut found = survey(model, &open, thresholds, patience, &mut budget);
+        // A total over nested loops grows more often than any one guard explains, and yet has an end.
+        if !was_cut
+            && found.may_yet_end()
+            && let longer = survey(model, &open, thresholds, u64::MAX, &mut (budget / 4))
+            && longer.is_complete
+        {
+            found = longer;
+        }
         let is_exact = found.is_complete && !found.is_cut && !was_cut;
         // What runs away is bounded first, so that another look can get past it.
         let looks_again = budget > 0 && found.variables.values().any(|growth| growth.runs_away);

@@ -27,9 +27,8 @@ use crate::ir::{
 use crate::ir::{Expr, Reading};
 use crate::source::Span;
 
-/// Past this many terms, or this many evaluations, a model is refused.
-const MAX_TERMS: usize = 4_000_000;
-const MAX_WORK: u64 = 40_000_000;
+/// How many evaluations are allowed for each term that is.
+const WORK_PER_TERM: usize = 10;
 
 struct Scalarizer<'m> {
     model: &'m Model,
@@ -50,7 +49,8 @@ struct Scalarizer<'m> {
     numbered: IndexSet<Value>,
     /// The functions being unrolled.
     calls: Vec<FunctionId>,
-    work: u64,
+    work: usize,
+    most_terms: usize,
     /// What is being lowered.
     span: Span,
     refusal: Option<Diagnostic>,
@@ -63,8 +63,9 @@ pub(super) fn scalarize(
     machine: MachineId,
     repeat: &Block,
     starts_settled: bool,
+    most_terms: usize,
 ) -> Result<(Core, Layouts), Diagnostic> {
-    let mut this = Scalarizer::new(model, machine);
+    let mut this = Scalarizer::new(model, machine, most_terms);
     let machine = &model.machines[machine];
     for &variable in &machine.variables {
         if model.variables[variable].lifetime == Lifetime::State {
@@ -86,7 +87,7 @@ pub(super) fn scalarize(
 }
 
 impl<'m> Scalarizer<'m> {
-    fn new(model: &'m Model, machine: MachineId) -> Self {
+    fn new(model: &'m Model, machine: MachineId, most_terms: usize) -> Self {
         let mut terms = Terms::default();
         let core = Core {
             about: model.about.clone(),
@@ -127,6 +128,7 @@ impl<'m> Scalarizer<'m> {
             numbered: IndexSet::new(),
             calls: Vec::new(),
             work: 0,
+            most_terms,
             span: Span::NONE,
             refusal: None,
         }
@@ -181,7 +183,7 @@ impl<'m> Scalarizer<'m> {
 
     fn may_go_on(&mut self) -> bool {
         self.work += 1;
-        if self.work > MAX_WORK || self.core.terms.count() > MAX_TERMS {
+        if self.work > WORK_PER_TERM * self.most_terms || self.core.terms.count() > self.most_terms {
             self.refuse("this is too large to spell out in scalars".into());
         }
         self.refusal.is_none()

@@ -37,6 +37,21 @@ fn totals_that_no_guard_mentions_get_just_their_range() {
 }
 
 #[test]
+fn a_total_over_nested_loops_is_not_taken_to_run_away() {
+    let sandbox = chart(
+        &["minutes", "seconds", "total"],
+        &[
+            ("seconds < 59", &[("seconds", "seconds + 1"), ("total", "total + 1")]),
+            (
+                "seconds == 59 &amp;&amp; minutes < 59",
+                &[("seconds", "0"), ("minutes", "minutes + 1"), ("total", "total + 1")],
+            ),
+        ],
+    );
+    assert_eq!(sandbox.run(&["stats", "a.scxml", "--json"]).exits(0).json()["states"], 60 * 60);
+}
+
+#[test]
 fn a_large_finite_bag_needs_no_option() {
     let grammar = "entity Pump {\n  left: 0..300\n  message Tick\n  message Drop\n  \
         rule Fill on Tick when left > 0 {\n    left := left - 1\n    send self.Tick\n    send self.Drop\n  }\n  \

@@ -1,5 +1,6 @@
 //! A statechart, with its names resolved. Both notations are read into it.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
@@ -96,14 +97,12 @@ impl Descriptor {
         let prefix = text.strip_suffix(".*").unwrap_or(text).trim_end_matches('.');
         Descriptor { prefix: if prefix == "*" { "" } else { prefix }.into(), wildcard: text.ends_with('*') }
     }
-}
 
-impl std::fmt::Display for Descriptor {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+    pub fn spelling(&self) -> Cow<'_, str> {
         match (&*self.prefix, self.wildcard) {
-            ("", _) => write!(f, "*"),
-            (prefix, true) => write!(f, "{prefix}.*"),
-            (prefix, false) => write!(f, "{prefix}"),
+            ("", _) => "*".into(),
+            (prefix, true) => format!("{prefix}.*").into(),
+            (prefix, false) => prefix.into(),
         }
     }
 }

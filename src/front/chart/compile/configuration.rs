@@ -3,10 +3,12 @@
 //! A compound state has a variable for its active child. While it is inactive, that variable rests at
 //! the child that it starts in, so that an inactive region never tells two states apart.
 
+use std::borrow::Cow;
+
 use super::{Compiler, Piece};
 use crate::front::chart::data::events::{Message, Origin, Trigger};
 use crate::front::chart::data::logic::Logic;
-use crate::front::chart::tree::{Chart, StateId, Transition, TransitionId};
+use crate::front::chart::tree::{Chart, Descriptor, StateId, Transition, TransitionId};
 use crate::ir::{
     Block, EnumId, Enumeration, ExprId, Lifetime, Location, LocationId, LocationKind, MarkId, MarkKind,
     Model, ScopeId, Stmt, Tag, Type, Value, Variable, VariableId, index_of,
@@ -18,6 +20,8 @@ pub(super) struct Level {
     pub scope: ScopeId,
     /// Its place among its parent's children.
     position: u32,
+    /// Whether it is active, given that its parent is.
+    is_chosen: ExprId,
     /// There is none if it has no choice of child.
     pub variable: Option<(VariableId, EnumId)>,
     /// The chart as a whole has none.
@@ -49,12 +53,8 @@ impl Compiler<'_> {
     }
 
     /// Whether a state is active, given that its parent is.
-    pub(super) fn is_chosen(&mut self, child: StateId) -> ExprId {
-        let variable = self.chart.states[child].parent.and_then(|parent| self.level(parent).variable);
-        match variable.zip(self.tag(child)) {
-            Some(((variable, _), tag)) => self.exprs().holds(variable, tag),
-            None => self.exprs().bool(true),
-        }
+    pub(super) fn is_chosen(&self, child: StateId) -> ExprId {
+        self.level(child).is_chosen
     }
 
     pub(super) fn declare_states(&mut self) {
@@ -79,12 +79,18 @@ impl Compiler<'_> {
             };
             let siblings = state.parent.map_or(&[][..], |parent| &chart.states[parent].children);
             let position = siblings.partition_point(|&sibling| sibling < id) as u32;
-            self.levels.push(Level { scope, position, variable: None, location: None });
+            let is_chosen = match state.parent.and_then(|parent| self.level(parent).variable) {
+                Some((variable, enumeration)) if !chart.is_history(id) => {
+                    self.exprs().holds(variable, Value::Variant(Tag { enumeration, index: position }))
+                }
+                _ => self.exprs().bool(true),
+            };
+            self.levels.push(Level { scope, position, is_chosen, variable: None, location: None });
             let active = match (state.parent, invoke) {
                 _ if chart.is_history(id) => self.exprs().bool(false),
                 (Some(parent), _) => {
-                    let (outer, chosen) = (self.data.active[index_of(parent)], self.is_chosen(id));
-                    self.exprs().both(outer, chosen)
+                    let outer = self.data.active[index_of(parent)];
+                    self.exprs().both(outer, is_chosen)
                 }
                 (None, Some(invoke)) => {
                     self.data.scopes.insert(state.session, scope);
@@ -139,13 +145,14 @@ impl Compiler<'_> {
 
     fn declare_transition(&mut self, transition: &Transition) -> MarkId {
         let states = &self.chart.states;
-        let mut words: Vec<String> = transition.descriptors.iter().map(ToString::to_string).collect();
-        words.extend(transition.condition.iter().map(|condition| format!("[{}]", condition.at.line())));
-        let trigger = words.join(" ");
-        let targets: Vec<&str> = transition.targets.iter().map(|&target| &*states[target].name).collect();
-        let arrow = if trigger.is_empty() { "-->".to_owned() } else { format!("--{trigger}-->") };
-        let label =
-            format!("{} {arrow} {}", states[transition.source].name, targets.join(" ")).trim_end().to_owned();
+        let mut trigger = String::new();
+        let condition = transition.condition.as_ref().map(|condition| format!("[{}]", condition.at.line()));
+        for word in transition.descriptors.iter().map(Descriptor::spelling).chain(condition.map(Cow::Owned)) {
+            trigger.extend([if trigger.is_empty() { "" } else { " " }, &word]);
+        }
+        let shaft = if trigger.is_empty() { "" } else { "--" };
+        let mut label = [&states[transition.source].name, " ", shaft, &trigger, "-->"].concat();
+        label.extend(transition.targets.iter().flat_map(|&target| [" ", &states[target].name]));
         let location = |state: StateId| self.level(state).location.map(|(location, _)| location);
         let to = transition.targets.iter().filter_map(|&target| location(target)).collect();
         let kind = location(transition.source).map_or(MarkKind::Operation, |from| MarkKind::Transition {
@@ -160,7 +167,10 @@ impl Compiler<'_> {
     /// A microstep of one transition.
     pub(super) fn take(&mut self, transition: TransitionId) -> Block {
         self.piece(Piece::Take(transition, self.relayed_by(transition)), |this| {
-            [this.exit_for(transition), this.content(transition), this.enter_for(transition)].concat()
+            let mut block = this.exit_for(transition);
+            block.extend(this.content(transition));
+            block.extend(this.enter_for(transition));
+            block
         })
     }
 
@@ -271,7 +281,7 @@ impl Compiler<'_> {
             }
             Some(&target) => {
                 let child = self.child_towards(state, target);
-                [self.choose(state, child, is_fresh), self.enter(child, targets)].concat()
+                self.choose(state, child, is_fresh).into_iter().chain(self.enter(child, targets)).collect()
             }
             None => {
                 let actions = self.block(&own.default_actions, own.session, Trigger::Matching(&[]));

@@ -177,9 +177,11 @@ impl Compiler<'_> {
             }
         }
         for (_, Condition { may, can, throws, .. }) in plan.own(state) {
-            ways.extend(if is_sure { vec![*can, throws.yes] } else { vec![*may, throws.yes, throws.maybe] });
+            ways.extend([if is_sure { *can } else { *may }, throws.yes]);
+            ways.extend((!is_sure).then_some(throws.maybe));
         }
-        self.exprs().any(ways)
+        ways.retain(|&way| !self.data.model.exprs.is_false(way));
+        if let [only] = ways[..] { only } else { self.exprs().any(ways) }
     }
 
     pub(super) fn is_plain(&self, (_, condition): &Candidate) -> bool {

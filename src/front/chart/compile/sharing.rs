@@ -3,8 +3,8 @@
 use la_arena::Arena;
 
 use super::{Compiler, Piece};
-use crate::front::chart::tree::StateId;
-use crate::ir::{Block, Model, Procedure, ProcedureId, Stmt, expand, index_of, walk};
+use crate::front::chart::tree::{StateId, Transition};
+use crate::ir::{Block, LocationKind, Model, Procedure, ProcedureId, Stmt, expand, index_of, walk};
 
 /// A block of this many simple statements is cheaper to read than a call.
 const MAX_INLINED: usize = 3;
@@ -35,7 +35,34 @@ impl Compiler<'_> {
         if is_small(&body) { body } else { vec![Stmt::Call(self.procedure(verb, state, body))] }
     }
 
+    /// Whether a piece runs none of the chart's code, and is quicker to make again than to keep.
+    fn is_trivial(&self, piece: &Piece) -> bool {
+        let is_bare = |state: &StateId| {
+            let own = &self.chart.states[*state];
+            let does_nothing = own.on_entry.is_empty()
+                && own.on_exit.is_empty()
+                && own.invokes.is_empty()
+                && own.data.is_empty();
+            own.kind == LocationKind::Atomic && does_nothing
+        };
+        match piece {
+            Piece::Arrive(state) | Piece::Depart(state) | Piece::Exit(state) => is_bare(state),
+            Piece::Take(id, _) => {
+                let Transition { source, targets, actions, .. } = &self.chart.transitions[*id];
+                let parent =
+                    self.chart.states[*source].parent.filter(|&parent| !self.chart.is_parallel(parent));
+                let is_sibling =
+                    |target: &StateId| is_bare(target) && self.chart.states[*target].parent == parent;
+                actions.is_empty() && is_bare(source) && targets.iter().all(is_sibling)
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn piece(&mut self, piece: Piece, compile: impl FnOnce(&mut Self) -> Block) -> Block {
+        if self.is_trivial(&piece) {
+            return compile(self);
+        }
         if let Some(block) = self.pieces.get(&piece) {
             return block.clone();
         }

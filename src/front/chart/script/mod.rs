@@ -58,7 +58,7 @@ impl Dialect {
 
 /// Whether a list of names with spaces between them has this one.
 pub fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|known| known == name)
+    list.split_ascii_whitespace().any(|known| known == name)
 }
 
 /// What the code of a chart spells, as far as the model's size depends on it.

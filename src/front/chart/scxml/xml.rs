@@ -266,11 +266,12 @@ impl Converter<'_, '_> {
             name,
             foreign: foreign.map(str::to_owned),
             span,
-            attributes: attributes.collect(),
-            children: Vec::new(),
+            attributes: Vec::with_capacity(node.attributes().len()),
+            children: Vec::with_capacity(node.children().filter(roxmltree::Node::is_element).count()),
             text: self.text(node, end),
             path: self.path.clone(),
         };
+        element.attributes.extend(attributes);
         if let Some(damaged) =
             element.attributes.iter().find(|it| it.value.contains(char::REPLACEMENT_CHARACTER))
         {

@@ -136,7 +136,12 @@ impl Evaluation<'_, '_> {
 
     /// `forEach` is exact on an array whose length is known. The others only have their effects followed.
     fn walk(&mut self, array: &Constant, method: &str, function: &Dynamic, at: &Excerpt) -> Dynamic {
-        let Some(elements) = self.fixed_elements(array, at).filter(|_| method == "forEach") else {
+        // It skips the holes of an array, which are held here as `undefined`.
+        let is_filled =
+            |element: &Dynamic| element.0.iter().all(|(_, case)| *case != Case::Is(Constant::Undefined));
+        let elements =
+            self.fixed_elements(array, at).filter(|all| method == "forEach" && all.iter().all(is_filled));
+        let Some(elements) = elements else {
             if let Constant::Unknown(cause) = array {
                 self.risk(*cause);
             }

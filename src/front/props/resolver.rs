@@ -220,7 +220,11 @@ impl<'a> Resolver<'a> {
             let hint = format!("write `\"{name}\"` for the variable");
             self.diagnostics.push(warning.label(definition.name_span, "here").hint(hint));
         }
-        if self.used.contains(name) || self.is_literal(&definition.body) {
+        // A name for another definition is checked with that one.
+        if self.used.contains(name)
+            || self.definition(&definition.body).is_some()
+            || self.is_literal(&definition.body)
+        {
             return Ok(());
         }
         self.begin(&definition.body, Setting::Unused);

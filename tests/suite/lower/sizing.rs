@@ -2,10 +2,13 @@
 
 use crate::support::Sandbox;
 
-/// A chart of one state with these counters, and a transition for each condition and assignments.
-fn chart(counters: &[&str], transitions: &[(&str, &[(&str, &str)])]) -> Sandbox {
+/// A condition, and the value that each variable gets.
+type Transition<'a> = (&'a str, &'a [(&'a str, &'a str)]);
+
+/// A chart of one state with these counters.
+fn chart(counters: &[&str], transitions: &[Transition<'_>]) -> Sandbox {
     let data: String = counters.iter().map(|name| format!(r#"<data id="{name}" expr="0"/>"#)).collect();
-    let transition = |(number, (condition, updates)): (usize, &(&str, &[(&str, &str)]))| {
+    let transition = |(number, (condition, updates)): (usize, &Transition<'_>)| {
         let assign = |(name, value): &(&str, &str)| format!(r#"<assign location="{name}" expr="{value}"/>"#);
         let (condition, updates) =
             (condition.replace('<', "&lt;"), String::from_iter(updates.iter().map(assign)));

@@ -1,7 +1,7 @@
 //! Merges runs into a graph.
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::input::Remark;
@@ -21,6 +21,13 @@ struct Node {
     /// What the merge remembers here, for the next step.
     past: u32,
     ends_a_run: bool,
+    /// A bit for each of the first valuations that it has an edge for, so that few rows wait for `edges`.
+    leads_to: u64,
+}
+
+/// Zero for a valuation that has no bit.
+fn bit(valuation: u32) -> u64 {
+    1u64.unbounded_shl(valuation)
 }
 
 pub struct Merger {
@@ -28,8 +35,7 @@ pub struct Merger {
     nodes: Vec<Node>,
     /// The node for what the merge remembers of the past, and a valuation.
     merged: HashMap<(u32, u32), u32>,
-    /// Where a node leads on a valuation. Most rows cost one look-up here.
-    edges: HashMap<(u32, u32), u32>,
+    edges: HashSet<(u32, u32)>,
     /// The valuations that a window remembers.
     windows: IndexSet<Box<[u32]>, RandomState>,
     runs: u64,
@@ -55,9 +61,10 @@ impl Merger {
                     self.windows.insert_full(seen[seen.len().saturating_sub(width - 1)..].into()).0 as u32
                 }
             };
-            self.nodes.push(Node { valuation, past, ends_a_run: false });
+            self.nodes.push(Node { valuation, past, ..Node::default() });
         }
-        self.edges.insert((from, valuation), to);
+        self.edges.insert((from, to));
+        self.nodes[from as usize].leads_to |= bit(valuation);
         to
     }
 
@@ -65,7 +72,7 @@ impl Merger {
     /// graph does not depend on the order of the runs.
     pub fn into_graph(self, rank: &[u32]) -> Graph {
         drop(self.merged);
-        let ranked = |((from, valuation), to): ((u32, u32), u32)| (from, rank[valuation as usize], to);
+        let ranked = |(from, to): (u32, u32)| (from, rank[self.nodes[to as usize].valuation as usize], to);
         let mut edges: Vec<_> = self.edges.into_iter().map(ranked).collect();
         edges.sort_unstable();
         let mut offsets = vec![0; self.nodes.len() + 1];
@@ -109,10 +116,11 @@ impl Follower for Merger {
 
     #[inline]
     fn step(&mut self, node: &mut u32, valuation: u32, line: u64) -> Result<(), Box<Remark>> {
-        *node = match self.edges.get(&(*node, valuation)) {
-            Some(&next) => next,
-            None if self.edges.len() < MAX_EDGES => self.add_edge(*node, valuation),
-            None => {
+        let Node { past, leads_to, .. } = self.nodes[*node as usize];
+        *node = match self.merged.get(&(past, valuation)) {
+            Some(&next) if leads_to & bit(valuation) != 0 || self.edges.contains(&(*node, next)) => next,
+            _ if self.edges.len() < MAX_EDGES => self.add_edge(*node, valuation),
+            _ => {
                 let error = too_many(format!("the merged model has more than {MAX_EDGES} edges"));
                 return Err(Remark::at(line, error.hint("or merge more, with `--merge state`")));
             }

@@ -7,6 +7,9 @@ use crate::ir::{
     Binary, Clause, Expr, ExprId, Fold, Formula, LocalId, Paths, Probe, Shape, Temporal, Unary, Value,
 };
 
+/// A larger expression is printed once, since spelling out what is shared can take exponential room.
+const LARGEST_INLINE: usize = 100;
+
 fn infix(op: Binary) -> Option<&'static str> {
     Some(match op {
         Binary::Equal => "=",
@@ -59,6 +62,32 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn expr(&self, expr: ExprId) -> Doc<'a> {
+        if self.size(expr) <= LARGEST_INLINE {
+            return self.spelled_out(expr);
+        }
+        self.text(format!("%{}", self.numbered.borrow_mut().insert_full(expr).0 + 1))
+    }
+
+    fn size(&self, expr: ExprId) -> usize {
+        if let Some(&size) = self.sizes.borrow().get(&expr) {
+            return size;
+        }
+        let parts = self.model.exprs[expr].children().into_iter().map(|part| self.size(part));
+        let size = 1 + parts.map(|size| if size > LARGEST_INLINE { 1 } else { size }).sum::<usize>();
+        self.sizes.borrow_mut().insert(expr, size);
+        size
+    }
+
+    /// The definition of each number used so far, and of those that these use.
+    pub(super) fn numbered_exprs(&self) -> Vec<Doc<'a>> {
+        let numbered = (0..).map_while(|index| self.numbered.borrow().get_index(index).copied());
+        (1..)
+            .zip(numbered)
+            .map(|(number, expr)| self.defined(self.text(format!("%{number}")), self.spelled_out(expr)))
+            .collect()
+    }
+
+    pub(super) fn spelled_out(&self, expr: ExprId) -> Doc<'a> {
         let model = self.model;
         let operands = |parts: &[ExprId]| parts.iter().map(|&part| self.operand(part)).collect::<Vec<_>>();
         let named = |op: &dyn std::fmt::Debug| self.text(format!("{op:?}").to_lowercase());

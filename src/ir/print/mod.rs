@@ -3,6 +3,9 @@
 mod expr;
 mod process;
 
+use std::cell::RefCell;
+
+use indexmap::IndexSet;
 use pretty::{Arena, DocAllocator, DocBuilder};
 
 use super::{Action, Claim, ExprId, Lifetime, LocalId, Machine, MarkKind, Model, Rule, ScopeId, Stmt};
@@ -14,19 +17,29 @@ type Doc<'a> = DocBuilder<'a, Arena<'a>>;
 struct Printer<'a> {
     model: &'a Model,
     arena: &'a Arena<'a>,
+    /// How many nodes each expression is printed with.
+    sizes: RefCell<foldhash::HashMap<ExprId, usize>>,
+    /// The expressions that are printed once, under a number.
+    numbered: RefCell<IndexSet<ExprId>>,
 }
 
 impl Model {
     /// On one line.
     pub fn show_expr(&self, expr: ExprId) -> String {
         let arena = Arena::new();
-        Printer { model: self, arena: &arena }.expr(expr).pretty(usize::MAX / 2).to_string()
+        Printer::new(self, &arena).spelled_out(expr).pretty(usize::MAX / 2).to_string()
     }
 
     pub fn to_text(&self) -> String {
         let arena = Arena::new();
-        let printer = Printer { model: self, arena: &arena };
-        let sections = [printer.declarations(), printer.machines(), printer.processes(), printer.claims()];
+        let printer = Printer::new(self, &arena);
+        let sections = [
+            printer.declarations(),
+            printer.machines(),
+            printer.processes(),
+            printer.claims(),
+            printer.numbered_exprs(),
+        ];
         let render = |doc: Doc<'_>| format!("{}\n", doc.pretty(WIDTH));
         let sections = sections.into_iter().filter(|section| !section.is_empty());
         sections
@@ -37,6 +50,10 @@ impl Model {
 }
 
 impl<'a> Printer<'a> {
+    fn new(model: &'a Model, arena: &'a Arena<'a>) -> Self {
+        Printer { model, arena, sizes: RefCell::default(), numbered: RefCell::default() }
+    }
+
     fn text(&self, text: impl Into<String>) -> Doc<'a> {
         self.arena.text(text.into())
     }

@@ -52,3 +52,20 @@ fn random_machines_keep_their_states_steps_and_faults() {
     }
     assert!(with_many_states * 3 >= models, "only {with_many_states} models did much");
 }
+
+#[test]
+fn an_expression_that_doubles_at_each_level_is_printed_once() {
+    use spectrans::ir::{Binary, Constant, Expr, Model, Type};
+    let mut model = Model::new("doubling");
+    let mut value = model.exprs.add(Expr::Values(Type::Bool));
+    for _ in 0..60 {
+        value = model.exprs.binary(Binary::Union, value, value);
+    }
+    let (span, ty) = (Default::default(), Type::set(Type::Bool));
+    model.constants.alloc(Constant { name: "both".into(), span, scope: Model::ROOT, ty, value });
+    let text = model.to_text();
+    assert!(
+        text.len() < 100_000 && text.contains("constant both = %1\n") && text.contains("\n%10 ="),
+        "{text}"
+    );
+}

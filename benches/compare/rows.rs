@@ -66,7 +66,7 @@ fn pan_against_ideal(bench: &Bench) {
     let ideal = bench.file("ideal.pml", |out| peers::ideal_promela(out, 10));
     let ideal = peers::fitted(bench, ideal.and_then(|()| peers::spin(bench, "ideal.pml", false)));
     let ours = peers::fitted(bench, bench.in_spin(Parallel(10)));
-    compare("pan on `parallel 10`", &ours, "Promela written by hand", &ideal, Unit::Time, Within(2.0));
+    compare("pan on `parallel 10`", &ours, "Promela written directly", &ideal, Unit::Time, Within(2.0));
 }
 
 fn pan_against_uscxml(bench: &Bench) {

@@ -46,6 +46,7 @@ fn stack_bytes() -> usize {
 pub fn main() -> ExitCode {
     let matches = arguments::command().get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    exit_on_abort(&arguments.verb);
     let status = std::thread::scope(|scope| {
         let worker = std::thread::Builder::new()
             .stack_size(stack_bytes())
@@ -54,6 +55,16 @@ pub fn main() -> ExitCode {
         worker.map_or_else(|_| run(&arguments, &matches), |worker| worker.join().unwrap_or(Status::Undecided))
     });
     ExitCode::from(status as u8)
+}
+
+/// When the system refuses memory, the runtime says so and aborts. That becomes one of our exit codes.
+fn exit_on_abort(verb: &Verb) {
+    let searches = matches!(verb, Verb::Check(_) | Verb::Stats(_) | Verb::Testgen(_));
+    let status = if searches { Status::Undecided } else { Status::BadInput };
+    let always = std::sync::Arc::new(true.into());
+    // Without the handler, an abort is still no verdict.
+    let _ =
+        signal_hook::flag::register_conditional_shutdown(signal_hook::consts::SIGABRT, status as i32, always);
 }
 
 fn run(arguments: &Arguments, matches: &ArgMatches) -> Status {

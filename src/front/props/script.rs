@@ -153,7 +153,8 @@ impl Reader<'_, '_> {
         let tokens = lex(&text);
         if tokens.is_empty() {
             let message = format!("`{}` holds no property", self.cx.sources.name(file));
-            self.cx.diagnostics.push(Diagnostic::warning(codes::EMPTY, message));
+            // Falling back on deadlock freedom would pass a file that lost its contents.
+            self.outcome = Err(self.cx.diagnostics.fail(Diagnostic::error(codes::EMPTY, message)));
         }
         let mut starts: Vec<_> =
             (0..tokens.len()).filter(|&index| starts_statement(&text, &tokens, index)).collect();

@@ -1,4 +1,4 @@
-//! Builds cores: by hand, and at random.
+//! Builds cores: piece by piece, and at random.
 
 use fastrand::Rng;
 use la_arena::Arena;

@@ -1,4 +1,4 @@
-//! Plain CSP_M: values, and processes against others that are written out by hand.
+//! Plain CSP_M: values, and processes against others that are written out in full.
 
 use super::{counts, run};
 

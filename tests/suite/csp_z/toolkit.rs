@@ -1,4 +1,4 @@
-//! The Z toolkit, against values worked out by hand, on each way in which a value may be held.
+//! The Z toolkit, against values worked out from its definitions, on each way in which a value may be held.
 
 use super::{run, schema, zed};
 

@@ -1,4 +1,4 @@
-//! What grammars mean, on systems that are small enough to count by hand.
+//! What grammars mean, on systems that are small enough to count independently.
 
 use super::{counts, verdicts};
 use crate::support::Sandbox;

@@ -1,4 +1,4 @@
-//! The firing rules, against the algebraic laws of CSP and against counts made by hand.
+//! The firing rules, against the algebraic laws of CSP and against independent counts.
 
 use std::ops::ControlFlow;
 

@@ -71,8 +71,12 @@ ctl d := constrained_chain(ready, n = 0, n = 3, mode = idle)
 }
 
 #[test]
+fn a_file_with_no_property_is_refused() {
+    on_log("empty", "-- nothing yet\n", 2);
+}
+
+#[test]
 fn warnings_and_notes() {
-    on_log("empty", "-- nothing yet\n", 0);
     let both = Sandbox::with("a.csv", "mode,idle\nidle,no\n");
     both.run(&["check", "a.csv", "--invariant", "mode != idle"])
         .exits(0)

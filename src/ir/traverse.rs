@@ -2,13 +2,27 @@
 
 use indexmap::IndexSet;
 
-use super::{Block, Claim, Expr, ExprId, Exprs, Model};
+use super::{Block, Claim, Expr, ExprId, Exprs, Model, ProcessId, Test};
 
 impl Model {
     /// The body of every rule and procedure.
     pub fn bodies(&self) -> impl Iterator<Item = &Block> {
         let rules = self.machines.values().flat_map(|machine| machine.all_rules());
         rules.map(|rule| &rule.body).chain(self.procedures.values().map(|procedure| &procedure.body))
+    }
+
+    /// The system, and each process that an assertion names.
+    pub fn root_processes(&self) -> Vec<ProcessId> {
+        let mut roots = vec![self.system];
+        for property in &self.properties {
+            if let Claim::Assertion(assertion) = &property.claim {
+                roots.push(assertion.process);
+                if let Test::Refines { specification, .. } = assertion.test {
+                    roots.push(specification);
+                }
+            }
+        }
+        roots
     }
 
     /// The atoms of the temporal properties, their doubts, and the fairness conditions.

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use super::growth::Survey;
 use crate::ir::interpret::process::Processes;
 use crate::ir::interpret::{Interpreter, System, explore};
-use crate::ir::{Claim, ErrorKind, Model, ProcessId, Test, Value, VariableId};
+use crate::ir::{ErrorKind, Model, Value, VariableId};
 
 /// The least fuel that a state is taken to cost, since processes take steps without the interpreter.
 const VISIT_COST: u64 = 200;
@@ -34,26 +34,13 @@ impl Survey {
             let mut walker = Walker { interpreter, survey, visits_left: interpreter.fuel() / VISIT_COST };
             match model.sole_machine() {
                 Some(machine) => walker.walk(&interpreter.instance(machine, &[])),
-                None => processes(model)
+                None => model
+                    .root_processes()
                     .into_iter()
                     .all(|process| walker.walk(&Processes::new(interpreter, process))),
             }
         });
     }
-}
-
-/// The system, and each process that an assertion names.
-fn processes(model: &Model) -> Vec<ProcessId> {
-    let mut processes = vec![model.system];
-    for property in &model.properties {
-        if let Claim::Assertion(assertion) = &property.claim {
-            processes.push(assertion.process);
-            if let Test::Refines { specification, .. } = assertion.test {
-                processes.push(specification);
-            }
-        }
-    }
-    processes
 }
 
 struct Walker<'a, 's> {

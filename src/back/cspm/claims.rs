@@ -2,7 +2,7 @@
 
 use super::code::{Code, Item, Level};
 use super::machine::Written;
-use super::plan::{Asserted, parts, roots};
+use super::plan::{Asserted, parts};
 use super::process::hide;
 use super::{Printer, Subject};
 use crate::ir::{Assertion, Claim, ErrorKind, ErrorSite, ExprId, Process, Property, Semantics, Test};
@@ -102,7 +102,7 @@ impl Printer<'_> {
             claims.push((Subject::Error(site.clone()), lines));
         }
         let mut seen = foldhash::HashSet::default();
-        for root in roots(self.model) {
+        for root in self.model.root_processes() {
             let has_machine =
                 parts(self.model, root).into_iter().any(|part| matches!(part, Process::Machine { .. }));
             if has_machine && root != self.model.system {

@@ -13,7 +13,7 @@ use crate::ir::{
     ProcessId,
 };
 use crate::ir::{Clause, Rule, Type};
-use crate::ir::{Replicator, Role, ScopeId, Stmt, Temporal, Test, expand, index_of, walk};
+use crate::ir::{Replicator, Role, ScopeId, Stmt, Temporal, expand, index_of, walk};
 use crate::logic::{self, Automaton};
 use crate::lower;
 use crate::source::Span;
@@ -169,20 +169,6 @@ fn name_raising_fields(model: &mut Model, rule: &mut Rule) {
     }
 }
 
-/// The system, and each process that an assertion names.
-pub(super) fn roots(model: &Model) -> Vec<ProcessId> {
-    let mut roots = vec![model.system];
-    for property in &model.properties {
-        if let Claim::Assertion(assertion) = &property.claim {
-            roots.push(assertion.process);
-            if let Test::Refines { specification, .. } = assertion.test {
-                roots.push(specification);
-            }
-        }
-    }
-    roots
-}
-
 /// Where the faults that can be reached are, if a short search sees every state and no limit.
 type Faults = Option<HashSet<(ErrorKind, Span)>>;
 
@@ -190,7 +176,7 @@ fn reachable_faults(model: &Model) -> Faults {
     let interpreter = Interpreter::new(model).fuelled(PROOF_FUEL);
     let mut space = Space::new(&interpreter);
     let mut pending = Vec::new();
-    for root in roots(model) {
+    for root in model.root_processes() {
         let root = space.root(root);
         pending.extend(space.starts(root).iter().map(|start| start.next));
     }
@@ -252,7 +238,7 @@ impl Plan {
         let mut users = HashMap::<ScopeId, HashSet<Option<DefinitionId>>>::default();
         let mut uses = HashMap::<MachineId, usize>::default();
         let bodies = model.definitions.iter().map(|(id, definition)| (Some(id), definition.body));
-        for (user, body) in bodies.chain(roots(model).into_iter().map(|root| (None, root))) {
+        for (user, body) in bodies.chain(model.root_processes().into_iter().map(|root| (None, root))) {
             let mut pending = vec![body];
             while let Some(next) = pending.pop() {
                 match model.processes[next] {

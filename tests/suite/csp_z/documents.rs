@@ -12,6 +12,18 @@ fn exit_code(text: &str, options: &[&str]) -> i32 {
     run("a.tex", text, "check", &[options, &["--invariant", "true"]].concat()).code
 }
 
+/// Each case gives paragraphs that follow the operation `Up`, with the states and transitions of the whole.
+fn assert_counts_beside_up(cases: &[(&str, (u64, u64))]) {
+    let up = schema("Up", r"\Delta S", "n' = n + 1");
+    for &(paragraphs, expected) in cases {
+        assert_eq!(
+            counts("a.tex", &counter(&(up.clone() + &zed(paragraphs))), &[]),
+            expected,
+            "{paragraphs}"
+        );
+    }
+}
+
 #[test]
 fn latex_may_be_written_in_many_ways() {
     let plain = counter(&schema("Up", r"\Delta S \\ by\_how? : 1 \upto 2", r"n' = n + by\_how?"));
@@ -34,7 +46,6 @@ fn latex_may_be_written_in_many_ways() {
 
 #[test]
 fn the_schema_calculus_builds_operations() {
-    let up = schema("Up", r"\Delta S", "n' = n + 1");
     let cases = [
         (r"Two \defs Up \semi Up", (4, 5)),
         (r"Total \defs Up \lor [\Xi S | \lnot \pre Up]", (4, 4)),
@@ -48,18 +59,11 @@ fn the_schema_calculus_builds_operations() {
             (4, 11),
         ),
     ];
-    for (paragraphs, expected) in cases {
-        assert_eq!(
-            counts("a.tex", &counter(&(up.clone() + &zed(paragraphs))), &[]),
-            expected,
-            "{paragraphs}"
-        );
-    }
+    assert_counts_beside_up(&cases);
 }
 
 #[test]
 fn an_operation_is_left_out_only_if_no_change_of_state_is_lost() {
-    let up = schema("Up", r"\Delta S", "n' = n + 1");
     let cases = [
         // `Up` alone goes beyond what is built from it.
         (r"Low \defs [Up | n = 0]", (4, 4)),
@@ -68,13 +72,7 @@ fn an_operation_is_left_out_only_if_no_change_of_state_is_lost() {
         (r"Full \defs [\Xi S | n = 3] \\ Never \defs [Full | n = 0]", (4, 3)),
         (r"Back \defs [\Delta S; old : \nat | old = n = 3 \land n' = old - 2]", (4, 4)),
     ];
-    for (paragraphs, expected) in cases {
-        assert_eq!(
-            counts("a.tex", &counter(&(up.clone() + &zed(paragraphs))), &[]),
-            expected,
-            "{paragraphs}"
-        );
-    }
+    assert_counts_beside_up(&cases);
 }
 
 #[test]
